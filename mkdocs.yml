@@ -36,6 +36,7 @@ nav:
       - mazes.md
       - brains.md
       - paradigms.md
+      - neural.md
       - cluster.md
   - Reference:
       - tables.md
@@ -44,7 +45,8 @@ nav:
       - statistics.md
       - reproduce.md
       - agents.md
-      - neural.md
+      - muzero.md
+      - world-model.md
       - study-tasks.md
       - study-settings.md
       - study-hosting.md

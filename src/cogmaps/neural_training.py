@@ -16,14 +16,9 @@ from cogmaps import __version__
 from cogmaps.errors import InputError, require_extra
 from cogmaps.files import check_output_folder, output_folder, write_csv
 from cogmaps.neural.environments import Interface, make_env
-from cogmaps.neural.settings import (
-    BOARD_GAME_SETTINGS,
-    LARGE_FRAME_SETTINGS,
-    MAX_COUNT,
-    MuZeroSettings,
-    WorldModelSettings,
-    with_changes,
-)
+from cogmaps.neural.muzero.settings import BOARD_GAME_SETTINGS, MuZeroSettings
+from cogmaps.neural.settings import MAX_COUNT, with_changes
+from cogmaps.neural.world_model.settings import LARGE_FRAME_SETTINGS, WorldModelSettings
 from cogmaps.progress import progress
 from cogmaps.report.muzero_page import SearchTree, muzero_page
 from cogmaps.report.neural_parts import Page

@@ -7,7 +7,7 @@ from scipy import special, stats
 
 from cogmaps.neural.environments import Interface
 from cogmaps.neural.muzero import networks
-from cogmaps.neural.settings import BOARD_GAME_SETTINGS
+from cogmaps.neural.muzero.settings import BOARD_GAME_SETTINGS
 from cogmaps.neural.world_model.experience import Experience
 from cogmaps.neural.world_model.memory import Forecast, log_density, sample_code
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from cogmaps.errors import require_extra
 from cogmaps.neural.environments import Adapter
-from cogmaps.neural.settings import WorldModelSettings
+from cogmaps.neural.world_model.settings import WorldModelSettings
 from cogmaps.paradigms.frame import Outcome, Paradigm, Setup, conclusion, count, listing
 from cogmaps.progress import progress
 from cogmaps.report.style import GREY, colour, panels

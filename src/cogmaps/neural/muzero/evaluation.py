@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from cogmaps.neural.muzero.arenas import Player, is_board_game, open_arena, random_player
-from cogmaps.neural.settings import MuZeroSettings
+from cogmaps.neural.muzero.settings import MuZeroSettings
 
 
 def evaluate(

@@ -7,7 +7,7 @@ from jax import Array
 
 from cogmaps.neural.environments import Interface
 from cogmaps.neural.layers import Weights, as_floats, encode, mlp, new_encoder, new_mlp
-from cogmaps.neural.settings import MuZeroSettings
+from cogmaps.neural.muzero.settings import MuZeroSettings
 
 _SLOPE = 0.001  # of the linear term in `squash`
 _LARGEST_DENSE_BOARD = 16  # cells

@@ -13,7 +13,7 @@ from jax import Array
 from cogmaps.neural.environments import Interface
 from cogmaps.neural.layers import Weights, new_key
 from cogmaps.neural.muzero.networks import from_bins, imagine, predict, represent
-from cogmaps.neural.settings import MuZeroSettings
+from cogmaps.neural.muzero.settings import MuZeroSettings
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from cogmaps.neural.muzero.learning import LOSS_NAMES, update
 from cogmaps.neural.muzero.networks import new_networks
 from cogmaps.neural.muzero.replay import Replay
 from cogmaps.neural.muzero.search import MuZero, SearchRules
-from cogmaps.neural.settings import MuZeroSettings
+from cogmaps.neural.muzero.settings import MuZeroSettings
 from cogmaps.neural.training_run import TrainingRun, finite, percent_progress
 from cogmaps.progress import log
 

@@ -11,9 +11,9 @@ from jax import Array
 
 from cogmaps.neural.environments import Interface, MakeEnv, new_seed
 from cogmaps.neural.layers import Weights
-from cogmaps.neural.settings import WorldModelSettings
 from cogmaps.neural.world_model.controller import control
 from cogmaps.neural.world_model.memory import blank_state, new_memory, remember
+from cogmaps.neural.world_model.settings import WorldModelSettings
 from cogmaps.neural.world_model.vision import new_vision, see
 
 _PARALLEL_ENVS = 25

@@ -6,13 +6,13 @@ import numpy as np
 
 from cogmaps.neural.environments import Interface
 from cogmaps.neural.layers import Weights, annealed, new_key, new_optimiser
-from cogmaps.neural.settings import WorldModelSettings
 from cogmaps.neural.training_run import finite
 from cogmaps.neural.world_model.agent import WorldModel, new_networks
 from cogmaps.neural.world_model.controller import Evolution, dream
 from cogmaps.neural.world_model.experience import Experience
 from cogmaps.neural.world_model.memory import Sequences, recall, update_memory
 from cogmaps.neural.world_model.offers import fit_offers
+from cogmaps.neural.world_model.settings import WorldModelSettings
 from cogmaps.neural.world_model.vision import picture, see, update_vision
 
 # Takes the fraction of the stage that is done, and gives the loss or the dreamed return.

@@ -9,7 +9,7 @@ import optax
 from jax import Array
 
 from cogmaps.neural.layers import Weights, dense, descend, mlp, new_layer, new_mlp
-from cogmaps.neural.settings import WorldModelSettings
+from cogmaps.neural.world_model.settings import WorldModelSettings
 
 
 class Forecast(NamedTuple):

@@ -7,10 +7,10 @@ import numpy as np
 
 from cogmaps.errors import InputError
 from cogmaps.neural.environments import MakeEnv
-from cogmaps.neural.settings import WorldModelSettings
 from cogmaps.neural.training_run import TrainingRun, finite, percent_progress
 from cogmaps.neural.world_model.experience import Experience, random_episodes
 from cogmaps.neural.world_model.learner import TrainingStep, WorldModelTrainer
+from cogmaps.neural.world_model.settings import WorldModelSettings
 from cogmaps.progress import log
 
 DEFAULT_STEPS = 30_000

@@ -19,7 +19,7 @@ from cogmaps.neural.layers import (
     new_layer,
     new_mlp,
 )
-from cogmaps.neural.settings import WorldModelSettings
+from cogmaps.neural.world_model.settings import WorldModelSettings
 
 
 def new_vision(rng: np.random.Generator, interface: Interface, settings: WorldModelSettings) -> Weights:
