@@ -53,6 +53,8 @@ nav:
       - study-data.md
       - commands.md
       - python.md
+  - Methods:
+      - search.md
   - About:
       - performance.md
       - limits.md
