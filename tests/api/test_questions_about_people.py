@@ -142,6 +142,17 @@ def test_the_levels_of_a_split_parameter_are_compared():
     assert "people choose more randomly in high than in low" in results.findings[0]
 
 
+def test_a_small_difference_between_levels_shows_among_people_who_differ_widely():
+    own = 0.1 * np.exp(np.linspace(-1.2, 1.2, 12))
+    rule = {"split": {"temperature": "load"}}
+    values = {"learning_rate": 0.5, "temperature[high]": 1.4 * own, "temperature[low]": own}
+    design = {"participants": 12, "arms": 4, "rounds": 10, "trials": 40, "noise_sd": 10}
+    table = cogmaps.simulate("rw", values, levels={"load": ["low", "high"]}, **rule, **design)
+    results = cogmaps.fit(table, "rw", hierarchical=True, fix={"learning_rate": 0.5}, **rule)
+    # Unpaired, a difference of 0.34 among 12 people with an SD of 0.8 would have a p of about 0.3.
+    assert results.tables["group_differences"]["p"].item() < 0.05
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [

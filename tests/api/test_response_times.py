@@ -6,6 +6,7 @@ import pytest
 
 import cogmaps
 from cogmaps import InputError, Term
+from cogmaps.data.response_times import sharp_end
 from tests.choice_reference import play_diffusions
 
 DESIGN = {"reward_range": (0, 1)}
@@ -59,12 +60,20 @@ def test_a_walk_in_small_steps_is_recovered_even_among_contaminants(truth, walke
 def test_a_deadline_takes_away_the_bias_of_missed_slow_answers(truth, walked):
     table = walked.assign(choice=walked["choice"].where(walked["rt"] < 1.1))
     # Whoever missed a trial here still learned from it, so the learning parameters do not count.
-    told, untold = (
-        cogmaps.fit(table, "rw+ddm", fix={"deadline": limit}, **DESIGN).fits for limit in (1.1, 0)
-    )
-    assert errors(told, truth)["boundary"] < 0.08 < 0.15 < errors(untold, truth)["boundary"]
+    found, denied = (cogmaps.fit(table, "rw+ddm", fix=fix, **DESIGN).fits for fix in ({}, {"deadline": 0}))
+    assert set(found["deadline"]) == {1.1}
+    assert errors(found, truth)["boundary"] < 0.08 < 0.15 < errors(denied, truth)["boundary"]
     with pytest.raises(InputError, match=r"simulated-10 answered after .* beyond the deadline of 0\.8 s"):
         cogmaps.fit(table, "rw+ddm", fix={"deadline": 0.8}, **DESIGN)
+
+
+@pytest.mark.parametrize("count", [100, 1000, 30_000])
+def test_times_that_thin_out_are_never_taken_to_have_a_deadline(count):
+    rng = np.random.default_rng(count)
+    for _ in range(30):
+        times = 0.3 + rng.wald(0.6, rng.uniform(0.5, 8), count)
+        stray = np.where(rng.random(count) < 0.02, rng.uniform(0, 8, count), times)
+        assert [sharp_end(each) for each in (times, times.round(1), stray)] == [None] * 3
 
 
 def test_models_are_compared_on_choices_and_the_joint_loss_stands_apart(walked, tmp_path):

@@ -123,7 +123,10 @@ def test_a_loss_comes_off_once_whatever_its_sign(tmp_path):
     trials = read(text, columns={"reward": "gain", "loss": "loss"}, **options)
     np.testing.assert_equal(trials.coded["reward"].to_numpy(), [30, 30, -5, 7, np.nan, np.nan])
     assert_rereads(trials, tmp_path)
-    assert read(text, columns={"reward": "gain"}, **options).coded["reward"].iloc[0] == 50
+    assert "or --column loss=none" in refusal(text, columns={"reward": "gain"}, **options)
+    whole = read(text, columns={"reward": "gain", "loss": "none"}, **options)
+    assert whole.coded["reward"].iloc[0] == 50
+    assert_rereads(whole, tmp_path / "whole")
 
 
 def test_a_listed_payoff_holds_until_the_next(tmp_path):

@@ -37,6 +37,11 @@ def test_files_as_people_save_them(tmp_path, text):
     assert found["drug"].tolist() == ["none", "none", "L-dopa", "L-dopa", "none", "none"]
 
 
+def test_a_number_like_a_code_stands_if_others_are_near_it(tmp_path):
+    found = read(tmp_path, "participant,iq,mood\n007,99,-9\np2,104,-2\np10,120,8\n", ["iq", "mood"])
+    assert (found["iq"][0], found["mood"][0]) == (99, -9)
+
+
 def test_numbers_can_be_categories(tmp_path):
     found = read(tmp_path, "participant,site\n007,10\np2,2.0\np10,2\n", ["site"], ["site"])
     assert found["site"].cat.categories.tolist() == ["2", "10"]
@@ -48,6 +53,8 @@ def test_numbers_can_be_categories(tmp_path):
         (",30,", ",,", "row 3, column age: an empty cell is no value"),
         (",30,", ",NA,", "row 3, column age: 'NA' is no value"),
         (",30,", ",30y,", "row 3, column age: '30y' is not a number"),
+        (",30,", ",-99,", "p2 has -99 in column age, where others have 21.5 to 44"),
+        (",30,", ",999,", "p2 has 999 in column age"),
         ("007", "7", "no row for participant 007"),
         ("p2,", "P2,", "is nearly 'p2'"),
         ("p10,44", "p2,31,L-dopa\np10,44", "row 4, column age: '31' differs from an earlier row"),

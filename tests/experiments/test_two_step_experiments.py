@@ -81,14 +81,30 @@ def test_scores_follow_the_agent_and_skip_incomplete_trials():
         assert row.value1 == pytest.approx(0.39 * row.model_based_value1 + 0.61 * cached)
 
 
-def test_the_transition_probability_sets_the_task_and_a_mismatch_is_named():
-    table = cogmaps.simulate("model-free", {"transition_probability": 0.9}, task="two-step", participants=4)
+def test_the_transition_probability_sets_the_task_and_is_read_back_from_the_table(tmp_path):
+    table = cogmaps.simulate("hybrid", {"transition_probability": 0.9}, task="two-step", participants=4)
     assert (table["choice1"] == table["state"]).mean() == pytest.approx(0.9, abs=0.03)
-    assert "--fix transition_probability=0.9" in cogmaps.fit(table, "model-based").run["notes"][-1]
-    results = cogmaps.fit(table, "model-based", fix={"transition_probability": 0.9})
-    assert not results.run["notes"]
-    again = cogmaps.simulate(like=results)
+    told, usual = (cogmaps.fit(table, "model-based", fix={"transition_probability": p}) for p in (0.9, 0.7))
+    untold = cogmaps.fit(table, "model-based", out=tmp_path, report=False)
+    assert untold.fits.equals(told.fits) and "transition_probability is 0.9" in untold.run["notes"][-1]
+    assert not told.run["notes"] and not usual.run["notes"]
+    assert (usual.fits["inverse_temperature1"] > 1.5 * told.fits["inverse_temperature1"]).any()
+    values = {"learning_rate2": 0.5, "inverse_temperature1": 3, "inverse_temperature2": 3, "perseveration": 0}
+    for scores in (cogmaps.score(like=tmp_path), cogmaps.score(table, "model-based", values)):
+        assert set(scores["state_prediction_error"].round(6)) == {0.1, 0.9}
+    again = cogmaps.simulate(like=tmp_path)
     assert (again["choice1"] == again["state"]).mean() == pytest.approx(0.9, abs=0.03)
+
+
+def test_conditions_with_their_own_transition_probabilities_are_not_given_one():
+    tables = [
+        cogmaps.simulate("hybrid", {"transition_probability": p}, task="two-step", participants=4).assign(
+            condition=str(p)
+        )
+        for p in (0.7, 0.9)
+    ]
+    with pytest.raises(cogmaps.InputError, match=r"common in condition 0\.7.*--where"):
+        cogmaps.fit(pd.concat(tables, ignore_index=True), "model-based", task="two-step")
 
 
 def test_a_results_folder_serves_score_simulate_and_the_report(tmp_path):

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from cogmaps import __version__
-from cogmaps.api.models import ModelSpec, build_models, take_network
+from cogmaps.api.models import ModelSpec, build_models, take_network, with_shown_settings
 from cogmaps.api.options import check_count, table_options
 from cogmaps.api.report import add_checks, side_tables, write_results
 from cogmaps.data.table_reader import Source
@@ -111,6 +111,8 @@ def fit(
     experiment = observed(trials, seed=seed)
     models, has_network = take_network(models)
     built = build_models(experiment, models, conventions, constraints)
+    built, shown, setting_notes = with_shown_settings(experiment, built)
+    constraints = replace(constraints, fix={**constraints.fix, **shown})  # so the folder keeps its meaning
     built = list(map(with_pooled_bounds, built)) if hierarchical else built
     refuse_unfittable(built)
     _refuse_too_long(experiment)
@@ -124,7 +126,7 @@ def fit(
         question = pooling.checked_question(
             experiment, built, people, formulas, group, bool(correlate), max_sweeps
         )
-    remarks = trials.notes + experiment.fitting_notes(built) + experiment.time_notes
+    remarks = trials.notes + experiment.fitting_notes(built) + experiment.time_notes + setting_notes
     for note in trials.source_notes + remarks:
         log.info(note)
 

@@ -1,6 +1,6 @@
 """From what users type to models: names, `file.py:Name`, classes and constraints."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -144,6 +144,24 @@ def constrained(experiment: Experiment, models: list[Model], constraints: Constr
     changed = constraints.apply(models, experiment.trial_columns.split)
     experiment.provide_for(changed)
     return changed
+
+
+def with_shown_settings(
+    experiment: Experiment, models: list[Model], given: Container[str] = ()
+) -> tuple[list[Model], dict[str, float], list[str]]:
+    """Let the table set the fixed parameters that describe the study, unless the user has.
+
+    Returns:
+        The models, what was fixed in the form of `--fix`, and a line for each such parameter.
+    """
+    fix, notes = {}, {}
+    for model in models:
+        for name, parameter in model.parameters.items():
+            is_default = parameter.fixed and name not in model.set_by_user and name not in given
+            if is_default and (shown := experiment.shown_setting(name)):
+                fix[f"{model.name}:{name}"] = shown.value
+                notes[name] = f"{shown.evidence}, so {name} is {shown.value:g}; --fix sets another value."
+    return Constraints(fix=fix).apply(models) if fix else models, fix, list(notes.values())
 
 
 def fitted_models(results: Results, experiment: Experiment, models: Any = None) -> list[Model]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cogmaps.api.like import fitted_points, group_points, one_fitted_model, open_results
-from cogmaps.api.models import ModelSpec, one_model, values_of
+from cogmaps.api.models import ModelSpec, one_model, values_of, with_shown_settings
 from cogmaps.api.options import table_options
 from cogmaps.data.options import TableOptions
 from cogmaps.data.sidecars import read_sidecar
@@ -79,12 +79,13 @@ def scoring_of(
     if several := [name for name, value in given.items() if np.ndim(value)]:
         raise InputError(f"{several[0]} takes one number here; for each person's estimate, give `like`.")
     trials = read_trials(table, reading, given_by="given, or as fitted" if results else "given")
-    experiment = observed(trials)
+    experiment, setting_notes = observed(trials), list[str]()
     if results:
         built = one_fitted_model(results, experiment, model)
         points = (group_points if is_group else fitted_points)(results, built, experiment.keys, given)
     else:
         built = one_model(experiment, model, conventions, split)
+        (built,), _, setting_notes = with_shown_settings(experiment, [built], given)
         point = built.slot_values(given)
         if missing := [parameter.name for parameter in built.free if parameter.name not in given]:
             flags = " ".join(f"--set {name}=VALUE" for name in missing)
@@ -96,6 +97,7 @@ def scoring_of(
         trials.source_notes
         + trials.notes
         + experiment.time_notes
+        + setting_notes
         + ([] if results or "initial_value" in given else experiment.fitting_notes([built]))
     ):
         log.info(note)

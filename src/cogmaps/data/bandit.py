@@ -211,6 +211,16 @@ def _refuse_gain_without_role(table: Table) -> None:
         )
 
 
+def _refuse_unused_loss(table: Table) -> None:
+    """Beside rewards that are never negative, a column of losses may be half of each outcome."""
+    for name, header in table.headers.items():
+        if name not in table.roles and name_key(header) in ("loss", "losses"):
+            raise InputError(
+                f"{table.name} has a column {header}; give --column loss={header} to take its size off each "
+                "reward, or --column loss=none if the rewards are whole as they are."
+            )
+
+
 def _check_round_lengths(ordering: Ordering, round_start: np.ndarray) -> None:
     starts, stops = spans(round_start)
     longest = (stops - starts).argmax()
@@ -238,6 +248,8 @@ def _rewards(
         is_empty = [table.columns[role].is_empty() for role in ("reward", "loss")]
         net = np.where(is_empty[0], 0, given) - np.where(is_empty[1], 0, np.abs(loss))
         given = typed["reward"] = np.where(is_empty[0] & is_empty[1], np.nan, net)
+    elif table.is_screened and "loss" not in options.columns and not (given < 0).any():
+        _refuse_unused_loss(table)
     rewards = given if has_choice.all() else np.where(has_choice, given, np.nan)
     if np.isnan(rewards).all():
         raise InputError(

@@ -13,6 +13,7 @@ from cogmaps.data.table_reader import Source, read_table
 from cogmaps.errors import InputError, unknown_name
 
 _NOTHING = NA_SPELLINGS - {"none"}  # which is a level of a column such as medication
+_MISSING_CODES = (-9, -77, -88, -99, -999, -9999, 99, 999, 9999)
 _LEAVE_OUT = "leave that participant out with --where"
 
 
@@ -37,7 +38,24 @@ def read_predictors(
         else:
             theirs = [table.headers[own] for own in in_people.values()] if table else []
             raise unknown_name("column", name, [*theirs, *in_trials.values()][:60])
+        _refuse_missing_code(found[name], trials)
     return found
+
+
+def _refuse_missing_code(values: pd.Series, trials: Trials) -> None:
+    """A usual code for no answer would pass for an extreme person, who would then set the slope."""
+    if values.dtype == "category":
+        return
+    is_code = values.isin(_MISSING_CODES)
+    low, high = values[~is_code].min(), values[~is_code].max()
+    is_apart = (values < low - (high - low)) | (values > high + (high - low))
+    is_only_negative = (values < 0) & (low >= 0)
+    for run in np.flatnonzero(is_code & (high > low) & (is_apart | is_only_negative))[:1]:
+        raise InputError(
+            f"Participant {trials.runs[run].participant} has {values.iloc[run]:g} in column {values.name}, "
+            f"where others have {low:g} to {high:g}, so it looks like a code for no answer; {_LEAVE_OUT}. "
+            "If it is a true value, give the column in another unit."
+        )
 
 
 def _read_people(source: Source, trials: Trials, names: Sequence[str]) -> Table:

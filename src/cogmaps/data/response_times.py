@@ -1,5 +1,6 @@
 """Response times. They are read only for a model that needs them, so no other fit can fail on them."""
 
+import math
 import re
 from dataclasses import dataclass, replace
 
@@ -15,6 +16,7 @@ from cogmaps.errors import InputError
 RESPONSES = {"bandit": ("rt",), "two-step": ("rt1", "rt2"), "maze": ()}
 # In the wrong unit, any median from 0.05 to 20 seconds falls outside.
 LEAST_MEDIAN, GREATEST_MEDIAN = 0.02, 50.0
+_LEAST_TIMES = 100  # from which to judge how they end
 _LIKE_A_TIME = re.compile(r"(?i:(^|[\W_])rts?([\W_\d]|$)|latency|(response|reaction).?time)|[a-z]RT")
 
 
@@ -61,6 +63,26 @@ def read_response_times(trials: Trials, is_needed: np.ndarray) -> ResponseTimes:
             f"The column {header_as_typed(trials, headers[0])} holds no response time above 0; drop +ddm."
         )
     return ResponseTimes(seconds, headers, notes)
+
+
+def sharp_end(seconds: np.ndarray) -> float | None:
+    """Where the times stop, if they stop as a deadline makes them, and do not thin out.
+
+    The ten slowest of an exponential tail span about three times its mean. They lie within a quarter of it
+    less than once in a million samples. An end that cuts off under 0.5% of the times is passed over.
+
+    >>> times = np.random.default_rng(0).exponential(size=2000)
+    >>> sharp_end(times), sharp_end(times[times < 2.5])
+    (None, 2.49)
+    """
+    times = np.sort(seconds[~np.isnan(seconds)])
+    if len(times) < _LEAST_TIMES:
+        return None
+    slower_half = times[len(times) // 2 :]
+    tail_mean, span = slower_half.mean() - slower_half[0], times[-1] - times[-11]
+    if span >= tail_mean * min(0.25, 10 / (0.005 * len(times))):
+        return None
+    return math.ceil(round(times[-1] * 100, 6)) / 100
 
 
 def header_as_typed(trials: Trials, header: str) -> str:

@@ -7,14 +7,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from cogmaps.data.checked_trials import Trials
 from cogmaps.data.options import TableOptions, flag
-from cogmaps.data.response_times import ResponseTimes, read_response_times
+from cogmaps.data.response_times import ResponseTimes, read_response_times, sharp_end
 from cogmaps.errors import InputError
 from cogmaps.experiments.column_store import ColumnStore
 from cogmaps.models.likelihood import Likelihood
@@ -24,6 +24,11 @@ from cogmaps.models.trial_columns import columns_of
 
 _COUNTS = ("rounds", "trials", "arms", "reverse_every")
 _OF_BANDITS = ("arms", "means", "reverse_every", "win_lose")
+
+
+class ShownSetting(NamedTuple):
+    value: float
+    evidence: str
 
 
 @dataclass(frozen=True)
@@ -182,6 +187,12 @@ class Experiment(ABC):
         self.times = self.times or read_response_times(self.trials, self.is_played)
         for model in models:
             refuse_late_times(model, map(self.run, range(len(self.keys))), model.slot_values({}))
+
+    def shown_setting(self, name: str) -> ShownSetting | None:
+        """The value of a fixed parameter, if the table shows that its default does not describe the study."""
+        if name == "deadline" and self.times and (end := sharp_end(self.times.seconds)):
+            return ShownSetting(end, f"The response times stop sharply at {end:g} s")
+        return None
 
     @property
     def time_notes(self) -> list[str]:

@@ -1,7 +1,7 @@
 """Two-step experiments."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -14,7 +14,7 @@ from cogmaps.data.limits import check_limit
 from cogmaps.data.options import TableOptions
 from cogmaps.data.trials import read_trials
 from cogmaps.errors import InputError, unknown_name
-from cogmaps.experiments.base import Design, Stage
+from cogmaps.experiments.base import Design, ShownSetting, Stage
 from cogmaps.experiments.sequential import SequentialExperiment, refuse_conventions
 from cogmaps.experiments.stays import stay_analysis, stay_counts, stay_probabilities
 from cogmaps.experiments.two_step_payoffs import recorded_payoffs
@@ -105,6 +105,11 @@ def _template(name: str, reward_range: tuple[float, float]) -> pd.DataFrame:
     return table.assign(state1=trial // 5, state=choice1, reward=between)
 
 
+def _could_have_chance(is_common: np.ndarray, chance: float) -> bool:
+    """Whether the share of common transitions is within four standard errors of it, or within 0.02."""
+    return abs(is_common.mean() - chance) <= max(4 * math.sqrt(chance * (1 - chance) / len(is_common)), 0.02)
+
+
 class TwoStepExperiment(SequentialExperiment):
     default_models = MODELS
     design_options = ("trials", "drift", "variant")
@@ -170,17 +175,25 @@ class TwoStepExperiment(SequentialExperiment):
         """The share of transitions that were common, over everyone."""
         return float((self.coded["choice1"] == self.coded["state"])[self.is_kept].mean())
 
-    def fitting_notes(self, models: Sequence[Model]) -> list[str]:
-        """A line if the transitions are too far from the probability that a model assumes."""
-        count, share = int(self.is_kept.sum()), self.common_share
-        for assumed in (model.parameters[TRANSITION.name] for model in models):
-            error = math.sqrt(assumed.typical * (1 - assumed.typical) / count)
-            if assumed.fixed and abs(share - assumed.typical) > max(4 * error, 0.02):
-                return [
-                    f"{share:.0%} of transitions are common, but the models assume {assumed.typical:g}; give "
-                    f"the task's own probability, as in --fix {TRANSITION.name}={round(share * 20) / 20:g}."
-                ]
-        return []
+    def shown_setting(self, name: str) -> ShownSetting | None:
+        if name != TRANSITION.name or self.variant.is_certain:
+            return super().shown_setting(name)
+        is_common = (self.coded["choice1"] == self.coded["state"])[self.is_kept]
+        conditions = np.repeat(
+            [run.condition for run in self.trials.runs], [run.stop - run.start for run in self.trials.runs]
+        )[self.is_kept]
+        for condition, own in pd.Series(is_common).groupby(conditions):
+            if not _could_have_chance(own.to_numpy(), self.common_share):
+                raise InputError(
+                    f"{own.mean():.0%} of transitions are common in condition {condition}, but "
+                    f"{self.common_share:.0%} overall; fit each condition apart, with --where, or give "
+                    f"--fix {name}=VALUE."
+                )
+        if _could_have_chance(is_common, TRANSITION.typical):
+            return None
+        round_chance = round(self.common_share * 20) / 20
+        chance = round_chance if _could_have_chance(is_common, round_chance) else round(self.common_share, 2)
+        return ShownSetting(chance, f"{self.common_share:.0%} of transitions are common")
 
     def regressors(self, likelihood: Likelihood, point: np.ndarray) -> dict[str, np.ndarray]:
         """Values before each choice, and the errors that followed it. Rewards run from 0 to 1."""

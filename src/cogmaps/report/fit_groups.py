@@ -24,7 +24,7 @@ _DIFFERENCES = {
     "conditions": ("Between conditions", "Conditions are paired where people met both. " + _NOT_AFTERWARDS),
     "levels": (
         "Between levels of a split",
-        "The levels are paired only with --correlate. " + _NOT_AFTERWARDS,
+        "Each person's levels are compared with each other. " + _NOT_AFTERWARDS,
     ),
 }
 

@@ -76,6 +76,18 @@ def methods_section(results: Results, about_models: str, references: Iterable[st
     return Section("Methods", [Note(" ".join(filter(None, sentences))), *sorted(set(references)), provenance])
 
 
+def _correlated(results: Results) -> str:
+    if (table := results.tables.get("group_correlations")) is None:
+        return ""
+    in_full = table.loc[table["kind"] == "parameters", "model"].unique()
+    values = "all of a person's values"
+    if not len(in_full):
+        values = "a person's values of one parameter"
+    elif len(in_full) < len(results.run["group_model"]["sampling"]):
+        values += f" in {', '.join(in_full)}, and otherwise those of one parameter,"
+    return f"We let {values} correlate, each pair with a uniform prior (Barnard et al., 2000)."
+
+
 def _sampling(results: Results) -> str:
     options, sampling = results.run["options"], results.run["group_model"]["sampling"]
     effects = results.tables["group_effects"]
@@ -85,7 +97,6 @@ def _sampling(results: Results) -> str:
         .unique()
     )
     diagnosed = pd.concat([table[["r_hat", "ess"]] for table in results.tables.values() if "r_hat" in table])
-    correlated = "all of a person's values" if options["correlate"] else "a person's values of one parameter"
     runs = "; ".join(
         f"{name}: {own['chains']} chains of {own['draws']:,} draws after warm-up"
         for name, own in sampling.items()
@@ -101,8 +112,7 @@ def _sampling(results: Results) -> str:
         "Means, and slopes for one SD of a predictor, had Normal(0, 2) priors.",
         "SDs had half-normal priors with scale 1.5; where they could differ by group or condition, their "
         "logs were normal around such a value with an SD of 0.8.",
-        f"We let {correlated} correlate, each pair with a uniform prior (Barnard et al., 2000)."
-        * ("group_correlations" in results.tables),
+        _correlated(results),
         f"The posterior was sampled by Metropolis-within-Gibbs ({runs}). Over the reported group results, "
         f"the largest R-hat was {diagnosed['r_hat'].max():.3f} and the least bulk effective sample size "
         f"{diagnosed['ess'].min():,.0f} (Vehtari et al., 2021).",

@@ -40,6 +40,17 @@ def test_a_two_step_learner_simulates_scores_and_fits_like_its_built_in_twin():
     assert np.allclose(mine["reward_prediction_error1"], ours["reward_prediction_error1"], atol=0.02)
 
 
+def test_a_class_that_takes_only_state_0_for_a_start_is_refused_where_there_are_more():
+    class EitherStart(MyQ):
+        def predict(self, belief, state, params):
+            return belief[state] if 0 < state < 3 else belief[1:3, 0]
+
+    design = {"task": "two-step", "variant": "kool2016", "participants": 1, "trials": 10}
+    with pytest.raises(cogmaps.InputError, match="MyModelBased treats the start states 0 and 4 differently"):
+        cogmaps.simulate(MyModelBased, **design)
+    assert len(cogmaps.simulate(EitherStart, **design)) == 10
+
+
 def test_a_maze_learner_simulates_and_scores_like_its_built_in_twin():
     mine, ours = (
         {"rate": 0.5, "inverse_temperature": 3},

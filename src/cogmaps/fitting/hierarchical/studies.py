@@ -37,13 +37,14 @@ class Verdict:
     doubt: str = ""
 
 
-def study_design(recruitment: Recruitment, n_free: int) -> Design:
+def study_design(recruitment: Recruitment, model: Model) -> Design:
     """That of `--group`, of two conditions, or of `--formula` with one number."""
     name, values = recruitment.predictor, recruitment.values
     runs = pd.DataFrame({"participant": [person for person, _ in recruitment.plays]})
     runs["condition"] = as_category(["all"] * len(runs))
     runs[name] = values if name == "covariate" else as_category(map(str, values))
-    return Design(runs, [[(name,)]] * n_free, name if name == "group" else None)
+    group = name if name == "group" else None
+    return Design(runs, [[(name,)]] * len(model.free), group, correlate=bool(model.splits))
 
 
 def run_study(study: Study, model: Model, parameter: str, seed: int) -> Verdict:
@@ -55,7 +56,7 @@ def run_study(study: Study, model: Model, parameter: str, seed: int) -> Verdict:
     if not any(len(fit.points) for fit in separate):
         raise InputError(separate[0].failure or "No choice can be scored in this design; add trials.")
     pooler = Pooler(runs, int(stream(seed, "study", study.number).integers(2**62)))
-    pooled = pooler.fit(model, study_design(study.recruitment, len(model.free)), separate)
+    pooled = pooler.fit(model, study_design(study.recruitment, model), separate)
     effects = Summary(model, pooled).tables["group_effects"]
     row = effects[effects["parameter"] == parameter].iloc[-1]
     return Verdict(float(row["estimate"]), float(row["p"]), row["doubt"])

@@ -74,7 +74,7 @@ class StepLearner(Part):
     """Steps in, action values out. A belief is an array, a number or a tuple of them.
 
     States and actions are numbered from 0. In the two-step task, state 0 is the first stage, 1 and 2 are
-    the second, 3 is the end, and `params` also holds `transition_probability`.
+    the second, 3 is the end, any further start states follow, and `params` holds `transition_probability`.
 
     Only `init`, `update` and `predict` are needed. The first five methods may take a `Situation`.
 

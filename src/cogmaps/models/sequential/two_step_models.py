@@ -10,6 +10,7 @@ import numpy as np
 
 from cogmaps.errors import InputError, unknown_name
 from cogmaps.models.bandit.custom import Term
+from cogmaps.models.checking import made_up, outputs_of
 from cogmaps.models.choice import RULES
 from cogmaps.models.model import ChoiceRows, Model, Nested, Source, Weight, consecutive_blocks
 from cogmaps.models.parameters import Parameter
@@ -33,7 +34,7 @@ from cogmaps.models.tabular.two_step import (
     TwoStepInParts,
     TwoStepLearner,
 )
-from cogmaps.models.trial_columns import NO_COLUMNS, TrialColumns
+from cogmaps.models.trial_columns import NO_COLUMNS, TrialColumns, columns_of
 
 MODELS = ("hybrid", "model-based", "model-free")  # the usual ones
 LEARNERS = (*MODELS, "hybrid-additive")
@@ -160,7 +161,30 @@ def two_step_model(model: str | Part | type[Part] | Recipe, variant: Variant = D
     first, *additions = recipe.parts
     modifiers = tuple(each for each in additions if isinstance(each, str) and each in MODIFIERS)
     terms = [_term(each, variant) for each in additions if each not in MODIFIERS]
-    return with_terms(_without_terms(first, modifiers, variant, recipe.name), terms)
+    built = with_terms(_without_terms(first, modifiers, variant, recipe.name), terms)
+    if variant.n_starts > 1:
+        for source in built.sources:
+            _refuse_unequal_starts(source, variant)
+    return built
+
+
+def _refuse_unequal_starts(source: Source, variant: Variant) -> None:
+    """A class that knows the first stage as state 0 would take the other start states for second ones."""
+    program = source.program
+    if program is None or not program.is_users or "state1" in columns_of(program.part):
+        return
+    choice1, state, choice2, reward = np.random.default_rng(0).integers(2, size=(4, 20))
+    trials = choice1, state, choice2 * variant.has_choice2, reward
+    values = np.array([parameter.typical for parameter in source.parameters], float)
+    from_first, from_second = (
+        outputs_of(source, made_up(two_step_run(two_step_events(*trials, start), variant=variant)), values)
+        for start in (0, 1)
+    )
+    if not np.allclose(from_first, from_second, equal_nan=True):
+        raise InputError(
+            f"{program.name} treats the start states 0 and {END + 1} differently. Test for the second stage "
+            'with `0 < state < 3`, or if they are meant to differ, give the class columns = ("state1",).'
+        )
 
 
 def _term(part: str | Part, variant: Variant) -> Source:
