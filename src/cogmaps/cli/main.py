@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 from typing import Annotated
 
@@ -54,6 +55,8 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command. Bad input gets one line on standard error and exit status 2."""
     gc.set_threshold(200_000)  # imports and figures make many objects and little garbage
     atexit.register(gc.freeze)  # nor need they be collected one by one at the end
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a redirected stream on Windows is not, by default
     try:
         app(arguments, prog_name="cogmaps")
     except (InputError, OSError) as error:

@@ -1,6 +1,5 @@
 """`cogmaps simulate`, `score` and `check`: one model at a time."""
 
-import io
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -27,8 +26,6 @@ def score(**options: Any) -> None:
 
     with redirect_stdout(sys.stderr):  # a print in a user's model would end up in the CSV
         table = cogmaps.score(**options)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # a redirected stream on Windows is not, by default
     write_csv(table, sys.stdout)
 
 
