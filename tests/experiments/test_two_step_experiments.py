@@ -23,6 +23,16 @@ def stay_table(table):
     return observed(read_trials(table, TASK)).summaries()["stay"]
 
 
+def test_a_small_loss_is_no_reward():
+    rewards, choices = [3, -1, 0, -4, 5, 2], [0, 0, 1, 0, 1, 1]  # stay after a gain, and else switch
+    table = pd.DataFrame({"participant": 1, "trial": range(6), "choice1": choices, "state": choices})
+    trials = read_trials(
+        table.assign(choice2=0, reward=rewards), TableOptions(task="two-step", reward_range=(-4, 5))
+    )
+    stay = observed(trials).summaries()["stay"].iloc[0]
+    assert stay[["rewarded_common", "unrewarded_common", "n_unrewarded_common"]].tolist() == [1, 0, 3]
+
+
 @pytest.mark.parametrize("file", PUBLISHED)
 def test_stay_probabilities_of_published_data(shared, file):
     stay, (expected, n_pairs) = stay_table(shared / "datasets" / file), PUBLISHED[file]

@@ -39,12 +39,13 @@ def stay_counts(events: StepEvents, trial: np.ndarray, variant: Variant) -> np.n
     First choices are numbered by where they lead, so a stay from another start heads for the same state.
     """
     choice, reward, is_pair = events.action[::2], events.reward[1:-1:2], np.diff(trial) == 1
+    low, high = variant.reward_range
     if stay_analysis(variant) is BY_START:
-        low, high = variant.reward_range
-        is_unrewarded = reward <= (variant.neutral_reward - low) / (high - low)
-        is_second_level = np.diff(events.state[::2]) != 0
+        to_beat, is_second_level = variant.neutral_reward, np.diff(events.state[::2]) != 0
     else:
-        is_unrewarded, is_second_level = reward <= 0, (events.state[1::2] - 1 != choice)[:-1]
+        to_beat = 0 if low < 0 < high else low  # a small loss is no reward
+        is_second_level = (events.state[1::2] - 1 != choice)[:-1]
+    is_unrewarded = reward <= (to_beat - low) / (high - low)
     cell, stays = (2 * is_unrewarded + is_second_level)[is_pair], (choice[1:] == choice[:-1])[is_pair]
     return np.array([np.bincount(cell, stays, 4), np.bincount(cell, minlength=4)])
 
