@@ -6,7 +6,14 @@ import pytest
 
 import cogmaps
 from cogmaps import InputError, Term
+from cogmaps.api.models import build_models
+from cogmaps.data.options import TableOptions
 from cogmaps.data.response_times import sharp_end
+from cogmaps.experiments import Design, planned
+from cogmaps.fitting.hierarchical.studies import Study, run_study
+from cogmaps.fitting.power import Recruitment
+from cogmaps.fitting.refits import Play
+from cogmaps.models.constraints import Constraints
 from tests.choice_reference import play_diffusions
 
 DESIGN = {"reward_range": (0, 1)}
@@ -222,6 +229,22 @@ def test_it_works_hierarchically(truth, walked):
         assert errors(results.fits, truth)[name] < 0.08
     assert fits["r2"].between(0, 1).all()
     assert fits["joint_cv_nll"].notna().all()
+
+
+def test_a_study_of_hierarchical_power_fits_the_times_too(short_chains):
+    """Choices alone say nothing of the non-decision time."""
+    experiment = planned(TableOptions(**DESIGN), Design(rounds=1, trials=15, arms=2))
+    fixed = {name: value for name, value in VALUES.items() if name != "non_decision_time"}
+    (model,) = build_models(experiment, "rw+ddm", constraints=Constraints(fix=fixed))
+    stage, times = experiment.stage(0, np.random.default_rng(0)), [0.2] * 4 + [0.6] * 4
+    plays = [
+        Play(stage, 0, model.slot_values({"non_decision_time": time}), (person,))
+        for person, time in enumerate(times)
+    ]
+    groups = Recruitment([(person, 0) for person in range(8)], "group", list("11112222"))
+    verdict = run_study(Study(groups, plays, 0), model, "non_decision_time", seed=0)
+    assert verdict.estimate > 0
+    assert verdict.p < 0.05
 
 
 def test_a_published_reversal_task_fits_with_its_times(shared):

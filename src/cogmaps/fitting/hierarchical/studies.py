@@ -49,7 +49,10 @@ def study_design(recruitment: Recruitment, model: Model) -> Design:
 
 def run_study(study: Study, model: Model, parameter: str, seed: int) -> Verdict:
     try:
-        runs = [play.stage.play(model, play.point, stream(seed, "play", *play.name)) for play in study.plays]
+        runs = [
+            play.stage.play_with_times(model, play.point, stream(seed, "play", *play.name))
+            for play in study.plays
+        ]
     except Exception as error:
         raise InputError(failure_text(model, error)) from error
     separate = [fit_run(run, [model], cross_validate=False)[0] for run in runs]
