@@ -65,6 +65,14 @@ def test_a_whole_study_gets_every_section_with_the_right_numbers():
     assert len(render_page("", "", list(sections.values()))) < 1e6
 
 
+def test_judgments_are_not_set_against_a_default_in_place_of_a_split_estimate(undrawn):
+    table = study(conditions=["a"])
+    judgments = table.query("round == 1").assign(after_trial=3, estimate=table.reward, true_displayed=50)
+    split = {"length_scale": np.nan, "length_scale[near]": 0.3, "length_scale[far]": 4.0}
+    section = sections_of(table, {"bonus_trials": table, "judgments": judgments}, split)["Bonus round"]
+    assert results_in(section).index.tolist() == ["Error minus chance"]
+
+
 SPARSE = {
     "one participant": study(n=1),
     "one trial": study(n=3, rounds=1, trials=1),

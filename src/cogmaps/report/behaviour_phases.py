@@ -12,6 +12,7 @@ from cogmaps.analysis.training import training_accuracy
 from cogmaps.data.bandit import BanditTrials
 from cogmaps.errors import InputError
 from cogmaps.models.bandit import bandit_model
+from cogmaps.models.trial_columns import plain_name
 from cogmaps.report.behaviour_blocks import Panels, section
 from cogmaps.report.page import Block, Note, Section
 from cogmaps.spaces import Grid
@@ -94,6 +95,9 @@ def _best_predictions(
             model = bandit_model(name, grid, reward_range=trials.reward_range)
         except InputError:  # a user's own model cannot be rebuilt from its name
             continue
+        split = {plain_name(column) for column in fits if plain_name(column) != column}
+        if any(parameter.name in split for source in model.sources for parameter in source.parameters):
+            continue  # the bonus round does not say which level's estimate applies
         table = with_beliefs(judgments, history, model, fits, grid=grid, reward_range=trials.reward_range)
         if correlations(table, "model_mean", "estimate").notna().any(axis=None):
             return name, table
