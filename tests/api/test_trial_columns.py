@@ -138,6 +138,27 @@ def test_a_split_recovers_planted_rates_and_its_folder_serves_every_verb(tmp_pat
     np.testing.assert_allclose(cogmaps.score(only_low[mine], like=own)["nll"], expected, atol=1e-9)
 
 
+def test_a_level_that_someone_never_met_is_neither_estimated_nor_counted():
+    table = made_up(people=4)
+    table.loc[table["participant"] == "p1", "stakes"] = "low"
+    table.loc[39, "stakes"], table.loc[40, "choice"] = "high", None  # a missed trial meets no level
+    results = cogmaps.fit(table, "rw", split={"learning_rate": "stakes"}, workers=1, **ARMS)
+    fits = results.fits.set_index("participant")
+    assert fits["learning_rate[high]"].isna().tolist() == [False, True, False, False]
+    assert results.folds.query("participant == 'p1'")["learning_rate[high]"].isna().all()
+    assert (fits["aic"] - 2 * fits["train_nll"]).tolist() == pytest.approx([6, 4, 6, 6])
+
+    # In other trials they take everyone's median, whoever else is scored with them.
+    later = made_up(people=4, seed=1).query("participant == 'p1'")
+    rates = {"high": fits["learning_rate[high]"].median(), "low": fits.loc["p1", "learning_rate[low]"]}
+    expected = plain_losses(later, rates, dict.fromkeys(rates, fits.loc["p1", "temperature"]))
+    np.testing.assert_allclose(cogmaps.score(later, like=results)["nll"], expected, atol=1e-9)
+
+    tie = {"learning_rate[low]": "learning_rate[high]"}
+    tied = cogmaps.fit(table, "rw", split={"learning_rate": "stakes"}, tie=tie, workers=1, **ARMS)
+    assert tied.fits["learning_rate[high]"].notna().all()
+
+
 def test_a_split_scale_shares_the_weights_that_it_multiplies():
     split, levels = {"inverse_temperature1": "load"}, {"load": [1, 2]}
     planted = {"inverse_temperature1[1]": 8, "inverse_temperature1[2]": 2}

@@ -22,7 +22,7 @@ from cogmaps.fitting.checkpoint import Checkpoint, clear_checkpoints, model_dige
 from cogmaps.fitting.comparison import comparison_table
 from cogmaps.fitting.individual import OPTIMIZERS, RunFit, fit_run
 from cogmaps.fitting.search.plan import scan_plan, weight_plan
-from cogmaps.fitting.tables import KEYS, OWN_COLUMNS, fit_tables, without_unmet
+from cogmaps.fitting.tables import KEYS, OWN_COLUMNS, fit_tables
 from cogmaps.fitting.workers import Workers, run_jobs
 from cogmaps.models.constraints import Constraints, with_pooled_bounds
 from cogmaps.models.likelihood import check_size
@@ -153,12 +153,10 @@ def fit(
     if hierarchical:
         found = pooling.pool_models(experiment, question, built, fitted, seed, pool.cores, checkpoints)
         fitted, intervals, tables, draws, sampling, doubts = found
-        fits, folds = fit_tables(experiment.keys, built, fitted, intervals)
+        fits, folds = fit_tables(experiment, built, fitted, intervals)
         fits, group_record = question.with_predictors(fits), question.record | {"sampling": sampling}
     else:
-        fits, folds = (
-            without_unmet(each, experiment, built) for each in fit_tables(experiment.keys, built, fitted)
-        )
+        fits, folds = fit_tables(experiment, built, fitted)
     failures = (
         fits[KEYS].assign(reason=[each.failure for row in fitted for each in row]).query("reason != ''")
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from cogmaps.api.models import ModelSpec, fitted_models
 from cogmaps.errors import InputError
@@ -34,22 +35,26 @@ def one_fitted_model(results: Results, experiment: Experiment, model: ModelSpec 
     return found[0]
 
 
+def fitted_estimates(results: Results, model: Model) -> pd.DataFrame:
+    """The fit's estimates of the model's free parameters, indexed by the participant-conditions that it has.
+
+    Someone who never met a level of a split has no estimate for it, and gets the median of everyone's.
+    """
+    own = results.fits[results.fits["model"] == model.name].dropna(subset="train_nll")
+    own = own.set_index(["participant", "condition"]).dropna(axis=1, how="all")
+    estimates = own[[parameter.name for parameter in model.free if parameter.name in own]]
+    return estimates.fillna(estimates.median())
+
+
 def fitted_points(
     results: Results, model: Model, keys: Sequence[tuple[str, str]], changed: Mapping[str, Any] | None = None
 ) -> np.ndarray:
     """`(n_keys, n_slots)` slot values at each key's estimates; a row of NaN where the fit has none."""
-    own = (
-        results.fits[results.fits["model"] == model.name]
-        .set_index(["participant", "condition"])
-        .reindex(keys)
-    )
-    is_known, points = own["train_nll"].notna().to_numpy(), np.full((len(keys), len(model.slots)), np.nan)
-    if is_known.any():
-        # Someone who never met a level of a split has no estimate for it.
-        estimates = {
-            p.name: own[p.name].fillna(own[p.name].median()).to_numpy()[is_known] for p in model.free
-        }
-        points[is_known] = model.slot_values(estimates | dict(changed or {}))
+    estimates, points = fitted_estimates(results, model), np.full((len(keys), len(model.slots)), np.nan)
+    row = estimates.index.get_indexer(pd.MultiIndex.from_tuples(keys))
+    if (row >= 0).any():
+        values = {str(name): column.to_numpy()[row[row >= 0]] for name, column in estimates.items()}
+        points[row >= 0] = model.slot_values(values | dict(changed or {}))
     return points
 
 

@@ -14,6 +14,7 @@ import pandas as pd
 
 from cogmaps import __version__
 from cogmaps.api.fit import describe_model, plain_options, refuse_unfittable, work_identity
+from cogmaps.api.like import fitted_estimates
 from cogmaps.api.models import build_models, constrained, fitted_models
 from cogmaps.errors import InputError, unknown_name
 from cogmaps.experiments import Experiment
@@ -73,17 +74,11 @@ def values_by_model(flag: str, given: Any, models: Sequence[Model]) -> list[dict
     return shares
 
 
-def fitted_estimates(results: Results, model: Model) -> pd.DataFrame:
-    """The fit's estimates of what is still free, within the bounds, indexed by participant and condition."""
-    own = results.fits[results.fits["model"] == model.name].dropna(subset="train_nll")
-    own = own.set_index(["participant", "condition"]).dropna(axis=1, how="all")
-    return pd.DataFrame(
-        {
-            p.name: own[p.name].fillna(own[p.name].median()).clip(p.low, p.high)
-            for p in model.free
-            if p.name in own
-        },
-        own.index,
+def estimates_within_bounds(results: Results, model: Model) -> pd.DataFrame:
+    """The fit's estimates of what is still free. `--bound` may have narrowed the bounds since."""
+    estimates = fitted_estimates(results, model)
+    return estimates.assign(
+        **{p.name: estimates[p.name].clip(p.low, p.high) for p in model.free if p.name in estimates}
     )
 
 
@@ -92,7 +87,7 @@ def population_of(
 ) -> Population:
     """Medians and spreads as given; else as in the fit, if there is one; else the defaults."""
     fitted_medians, fitted_spreads = {}, {}
-    for name, values in fitted_estimates(results, model).items() if results else ():
+    for name, values in estimates_within_bounds(results, model).items() if results else ():
         low, high = model.parameters[str(name)].to_search(values.quantile([0.25, 0.75]).to_numpy())
         fitted_medians[str(name)], spread = values.median(), (high - low) / 1.349
         if (

@@ -14,7 +14,7 @@ from cogmaps.api.options import check_count, check_figures
 from cogmaps.api.planning import (
     MOST_REFITS,
     Batch,
-    fitted_estimates,
+    estimates_within_bounds,
     models_to_simulate,
     population_of,
     values_by_model,
@@ -185,7 +185,7 @@ def _people(
     points = population.points(rng.standard_normal((count, len(model.free))))
     if results is None:
         return [0] * count, points, table
-    estimates = fitted_estimates(results, model)
+    estimates = estimates_within_bounds(results, model)
     estimates = estimates.iloc[np.resize(rng.permutation(len(estimates)), count)]
     # Estimates that are shrunken, or all alike as a flat likelihood leaves them, could not show recovery.
     usable = [] if is_hierarchical(results) else [name for name in estimates if estimates[name].nunique() > 1]

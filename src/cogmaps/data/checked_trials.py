@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from cogmaps.data.options import TableOptions
@@ -43,6 +44,11 @@ class Trials:
 
     def __post_init__(self) -> None:
         self.options.attach(self.table)
+
+    @property
+    def run_of_row(self) -> np.ndarray:
+        """For each row of `table`, its position in `runs`."""
+        return np.repeat(np.arange(len(self.runs)), [run.stop - run.start for run in self.runs])
 
     def place(self, position: int) -> str:
         """What the user calls the row with this index in `table`."""

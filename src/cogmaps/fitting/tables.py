@@ -21,28 +21,31 @@ def parameter_columns(model: Model, points: np.ndarray) -> dict[str, np.ndarray]
 
 
 def fit_tables(
-    keys: Sequence[tuple[str, str]],
+    experiment: Experiment,
     models: Sequence[Model],
     fits: Sequence[Sequence[RunFit]],
     intervals: Mapping[str, np.ndarray] | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """`fits.csv` and `folds.csv`, from each key's fit of each model.
+    """`fits.csv` and `folds.csv`, from each run's fit of each model.
 
     A hierarchical fit gives `intervals`: for each pooled model, `(n_keys, 2, n_slots)` slot values.
     """
     whole, folded = [], []
-    names = pd.DataFrame(keys, columns=KEYS[:2])
+    names = pd.DataFrame(experiment.keys, columns=KEYS[:2])
     for column, model in enumerate(models):
         own = [row[column] for row in fits]
-        whole.append(names.assign(model=model.name, **_summary(model, own, intervals)))
+        # A group model estimates a level that someone never met from the other people.
+        unmet = _unmet_levels(experiment, model) if intervals is None else {}
+        whole.append(names.assign(model=model.name, **_summary(model, own, intervals, unmet)))
+        run_of_fold = names.index.repeat([len(fit.folds) for fit in own])
         points = np.concatenate([np.reshape(fit.points, (-1, len(model.slots)))[1:] for fit in own])
         folded.append(
-            names.loc[names.index.repeat([len(fit.folds) for fit in own])].assign(
+            names.loc[run_of_fold].assign(
                 model=model.name,
                 fold=np.concatenate([fit.folds for fit in own]).astype(np.int64),
                 train_nll=np.concatenate([fit.train_nll[1:] for fit in own]),
                 test_nll=np.concatenate([fit.test_nll for fit in own]),
-                **parameter_columns(model, points),
+                **_without_unmet(parameter_columns(model, points), unmet, run_of_fold.to_numpy()),
             )
         )
         if model.has_times:
@@ -65,25 +68,36 @@ def _ending_with(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     return table[[*table.columns.drop(last), *last]]
 
 
-def without_unmet(table: pd.DataFrame, experiment: Experiment, models: Sequence[Model]) -> pd.DataFrame:
-    """The table, with no estimate for a level of a split that a run never had."""
-    if not any(model.splits for model in models):
-        return table
-    table, rows_of = table.copy(), table.groupby(KEYS).indices
-    for index, key in enumerate(experiment.keys):
-        run = experiment.run(index)
-        for model in models:
-            if unmet := [name for name in model.unmet(run) if model.parameters[name] in model.free]:
-                rows = table.index[rows_of.get((*key, model.name), [])]
-                table.loc[rows, unmet] = np.nan
-                for row in rows if "at_bound" in table else ():
-                    named = str(table.at[row, "at_bound"]).split(";")
-                    table.at[row, "at_bound"] = ";".join(name for name in named if name not in unmet)
-    return table
+def _unmet_levels(experiment: Experiment, model: Model) -> dict[str, np.ndarray]:
+    """For each estimated level of a split, the runs that never had it, and so say nothing of it."""
+    is_unmet = {}
+    for name, split in model.splits.items():
+        cells = experiment.trial_columns.of_table[split.column]
+        for level, cell in zip(split.names(name), split.cells, strict=True):
+            runs = experiment.trials.run_of_row[experiment.is_played & (cells == cell)]
+            is_unmet[level] = np.bincount(runs, minlength=len(experiment.keys)) == 0
+    found = {}
+    for parameter in model.free:  # through a tie, other trials may tell of it
+        alike = [name for name in model.parameters if model.resolve(name) == parameter.name]
+        if all(name in is_unmet for name in alike):
+            found |= dict.fromkeys(alike, np.all([is_unmet[name] for name in alike], axis=0))
+    return found
+
+
+def _without_unmet(
+    values: dict[str, np.ndarray], unmet: Mapping[str, np.ndarray], run_of_row: np.ndarray
+) -> dict[str, np.ndarray]:
+    return {
+        name: np.where(unmet[name][run_of_row], np.nan, own) if name in unmet else own
+        for name, own in values.items()
+    }
 
 
 def _summary(
-    model: Model, fits: Sequence[RunFit], intervals: Mapping[str, np.ndarray] | None
+    model: Model,
+    fits: Sequence[RunFit],
+    intervals: Mapping[str, np.ndarray] | None,
+    unmet: Mapping[str, np.ndarray],
 ) -> dict[str, np.ndarray]:
     missing = np.full(len(model.slots), np.nan)
     points = np.array([fit.points[0] if len(fit.points) else missing for fit in fits])
@@ -91,7 +105,7 @@ def _summary(
     train_nll = np.array([fit.train_nll[0] if len(fit.points) else np.nan for fit in fits])
     cv_nll = np.array([np.sum(fit.test_nll) if len(fit.folds) else np.nan for fit in fits])
     chance_nll = np.array([fit.chance_nll or np.nan for fit in fits])
-    values = parameter_columns(model, points)
+    values = _without_unmet(parameter_columns(model, points), unmet, np.arange(len(fits)))
     if intervals and model.name in intervals:
         low, high = (parameter_columns(model, intervals[model.name][:, end]) for end in (0, 1))
         values |= {
@@ -104,7 +118,8 @@ def _summary(
     has_criteria = (
         intervals is None and not model.has_times and not any(parameter.prior for parameter in model.free)
     )
-    deviance, count = 2 * train_nll if has_criteria else np.nan * train_nll, len(model.free)
+    deviance = 2 * train_nll if has_criteria else np.nan * train_nll
+    count = len(model.free) - sum(unmet[p.name] for p in model.free if p.name in unmet)
     bound = [np.where(p.at_bound(values[p.name]), p.name, "") for p in model.free]
     return {
         "n_choices": n_choices,
