@@ -13,18 +13,22 @@ import numpy as np
 import pandas as pd
 
 from cogmaps import __version__
+from cogmaps.data.maze_layouts import to_plain
 from cogmaps.errors import InputError, require_extra
 from cogmaps.files import check_output_folder, output_folder, write_csv
 from cogmaps.neural.environments import Interface, make_env
+from cogmaps.neural.mazes import register_maze
 from cogmaps.neural.muzero.settings import BOARD_GAME_SETTINGS, MuZeroSettings
 from cogmaps.neural.settings import MAX_COUNT, with_changes
 from cogmaps.neural.world_model.settings import LARGE_FRAME_SETTINGS, WorldModelSettings
 from cogmaps.progress import progress
 from cogmaps.report.muzero_page import SearchTree, muzero_page
 from cogmaps.report.neural_parts import Page
+from cogmaps.report.page import render_page
 from cogmaps.report.style import save_figure
 from cogmaps.report.world_model_page import world_model_page
 from cogmaps.settings import Settings
+from cogmaps.tasks.maze import Maze
 
 if TYPE_CHECKING:
     from cogmaps.neural.muzero.search import MuZero
@@ -41,7 +45,7 @@ _Results = tuple[dict[str, Any], pd.DataFrame, Page]  # the summary, the learnin
 def train_neural(
     agent: str,
     *,
-    env: str,
+    env: str | Maze,
     out: Path | str,
     seed: int = 0,
     steps: int | None = None,
@@ -55,15 +59,15 @@ def train_neural(
     """
     _require_extra()
     check_output_folder(Path(out))
-    request = _Request(agent, env, int(seed), Path(out), steps and int(steps), minutes, settings or {})
-    summary, curve, (figure, page) = {"muzero": _train_muzero, "world-model": _train_world_model}[agent](
-        request
-    )
+    name, maze = (env, None) if isinstance(env, str) else (register_maze(env, agent), env)
+    request = _Request(agent, name, maze, int(seed), Path(out), steps and int(steps), minutes, settings or {})
+    summary, curve, page = {"muzero": _train_muzero, "world-model": _train_world_model}[agent](request)
+    html = render_page(page.title, page.answer, page.sections)
     with output_folder(request.out, "train") as staging:
-        save_figure(figure, staging / "learning_curve.png")
+        save_figure(page.learning_curve, staging / "learning_curve.png")
         write_csv(curve, staging / "learning_curve.csv")
         (staging / "summary.json").write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
-        (staging / "report.html").write_text(page, encoding="utf-8")
+        (staging / "report.html").write_text(html, encoding="utf-8")
     return summary
 
 
@@ -95,6 +99,7 @@ def _require_extra() -> None:
 class _Request:
     agent: str
     env: str
+    maze: Maze | None  # the user's own
     seed: int
     out: Path
     steps: int | None
@@ -107,6 +112,8 @@ class _Request:
 
         identity = {"agent": self.agent, "env": self.env, "seed": self.seed, **fixed, **settings.as_dict()}
         del identity["evaluation_episodes"]  # a finished run may be tested again at another length
+        if self.maze:
+            identity["maze"] = to_plain(self.maze)
         return TrainingRun(self.out / FILE_NAME, identity, interface)
 
     def summary(

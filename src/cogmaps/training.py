@@ -74,8 +74,8 @@ def train(
     """
     chosen: Any = part_or_name(agent) if isinstance(agent, str) else agent
     name = agent_name(chosen, [*LEARNERS, *NEURAL_AGENTS]) if isinstance(chosen, str) else ""
-    if maze is not None and (name in NEURAL_AGENTS or env not in (None, MAZE_ENV)):
-        raise InputError("--maze is for tabular agents, and takes the place of --env; give one of the two.")
+    if maze is not None and env not in (None, MAZE_ENV):
+        raise InputError("--maze takes the place of --env; give one of the two.")
     if not (env := MAZE_ENV if maze is not None else env):
         raise InputError("Give --env a Gymnasium id, such as FrozenLake-v1, or give --maze FILE.")
     for option, amount, kinds, low in (
@@ -91,8 +91,9 @@ def train(
     if name in NEURAL_AGENTS:
         from cogmaps.neural_training import train_neural
 
+        world = env if maze is None else read_maze_file(maze)
         return train_neural(
-            name, env=env, seed=seed, out=out, steps=steps, minutes=minutes, settings=dict(settings or {})
+            name, env=world, seed=seed, out=out, steps=steps, minutes=minutes, settings=dict(settings or {})
         )
 
     learner, own_steps = learner_named(chosen), int(steps or DEFAULT_STEPS)

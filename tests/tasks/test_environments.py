@@ -5,14 +5,25 @@ from gymnasium.utils.env_checker import check_env
 
 from cogmaps.errors import InputError
 from cogmaps.tasks.conditioning import Conditioning, cue_trial
-from cogmaps.tasks.environment import MazeEnv
+from cogmaps.tasks.environment import MazeEnv, PixelMazeEnv
 from cogmaps.tasks.two_step import TwoStep, drifting_chances
 
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "name",
-    ["Maze", "FourRooms", "TMaze", "TwoTurnMaze", "Glascher", "TwoStep", "Conditioning", "StructuredBandit"],
+    [
+        "Maze",
+        "FourRooms",
+        "PixelMaze",
+        "PixelFourRooms",
+        "TMaze",
+        "TwoTurnMaze",
+        "Glascher",
+        "TwoStep",
+        "Conditioning",
+        "StructuredBandit",
+    ],
 )
 def test_gymnasiums_checker(name):
     env = gymnasium.make(f"cogmaps/{name}-v0", render_mode=None).unwrapped
@@ -32,6 +43,14 @@ def test_a_maze_changes_in_mid_episode():
     env.change(env.maze.with_wall((0, 2)).with_goal((0, 0), 5).starting_at((0, 1)))
     assert (env.step(1)[:3], env.render()) == ((1, 0.0, False), "5@#")
     assert env.step(3)[:3] == (0, 5.0, True)
+
+
+def test_a_picture_shows_walls_and_the_agent_but_no_goal():
+    env = PixelMazeEnv("S.#\n..G")
+    env.reset(seed=0)
+    assert env.step(1)[0].tolist() == [[0, 255, 100, 100], [0, 0, 0, 100], [100] * 4, [100] * 4]
+    with pytest.raises(InputError, match="Only a drawn maze"):
+        PixelMazeEnv("t-maze")
 
 
 def test_the_two_step_task():

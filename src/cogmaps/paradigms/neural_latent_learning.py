@@ -15,7 +15,7 @@ from cogmaps.paradigms.frame import Outcome, Paradigm, Setup, conclusion, count,
 from cogmaps.progress import progress
 from cogmaps.report.style import GREY, colour, panels
 from cogmaps.settings import Settings
-from cogmaps.tasks.environment import MazeEnv
+from cogmaps.tasks.environment import PixelMazeEnv, picture_of
 from cogmaps.tasks.maze import Maze
 
 MAZE = """
@@ -56,17 +56,8 @@ class Design(Settings):
         return [self.first_test * 2**i for i in range(self.tests)]
 
 
-def _picture(maze: Maze, state: int) -> np.ndarray:
-    """The maze from above: grey walls and a white rat. The food cannot be seen."""
-    pixels = 100 * maze.walls.astype(np.uint8)
-    pixels[state] = 255
-    return pixels.reshape(maze.shape or ())
-
-
 def _pixel_maze(maze: Maze) -> Adapter:
-    space = gym.spaces.Box(0, 255, maze.shape, np.uint8)
-    env = gym.wrappers.TransformObservation(MazeEnv(maze), partial(_picture, maze), space)
-    return Adapter(gym.wrappers.TimeLimit(env, TRIAL_STEPS), "The maze")
+    return Adapter(gym.wrappers.TimeLimit(PixelMazeEnv(maze), TRIAL_STEPS), "The maze")
 
 
 def _successes(setup: Setup, maze: Maze, subject: int, group: str) -> Iterator[float]:
@@ -116,7 +107,7 @@ def run(setup: Setup) -> Outcome:
     results = pd.DataFrame(rows, columns=["group", "subject", "steps_with_food", "success"])
 
     figure, ((layout, curves),) = panels(1, 2, size=(3.8, 3), width_ratios=(2, 3))
-    layout.imshow(_picture(maze, maze.starts[0]), cmap="gray")
+    layout.imshow(picture_of(maze, maze.starts[0]), cmap="gray")
     layout.plot(
         *np.argwhere(maze.goals.reshape(maze.shape or ()))[0, ::-1], "*", color=colour(1), markersize=14
     )

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from cogmaps.report.neural_parts import Page, return_sentence, settings_section
-from cogmaps.report.page import Picture, Section, render_page
+from cogmaps.report.page import Picture, Section
 from cogmaps.report.style import GREY, INK, VERMILION, panels, styled
 
 MAX_NODES = 40
@@ -48,7 +48,8 @@ def muzero_page(summary: Mapping[str, Any], curve: pd.DataFrame, tree: SearchTre
     )
     losses = "Right: cross-entropies of the three predictions."
     figure = _learning(summary, curve)
-    html = render_page(
+    return Page(
+        figure,
         f"MuZero on {summary['env']}",
         answer,
         [
@@ -57,7 +58,6 @@ def muzero_page(summary: Mapping[str, Any], curve: pd.DataFrame, tree: SearchTre
             settings_section(summary),
         ],
     )
-    return Page(figure, html)
 
 
 @styled

@@ -11,8 +11,12 @@ from cogmaps.report.page import Section, Table
 
 
 class Page(NamedTuple):
+    """An agent's own part of its report."""
+
     learning_curve: Figure
-    html: str
+    title: str
+    answer: str
+    sections: list[Section]
 
 
 def return_sentence(summary: Mapping[str, Any]) -> str:

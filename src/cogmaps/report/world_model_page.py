@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
 from cogmaps.report.neural_parts import Page, return_sentence, settings_section
-from cogmaps.report.page import Picture, Section, render_page
+from cogmaps.report.page import Picture, Section
 from cogmaps.report.style import GREY, INK, panels, styled
 
 _STAGES = {
@@ -39,7 +39,8 @@ def world_model_page(
     )
     seeing = "Frames from the final test (top), and the same frames rebuilt from their codes (bottom)."
     figure = _learning(curve)
-    html = render_page(
+    return Page(
+        figure,
         f"World Model on {summary['env']}",
         f"{return_sentence(summary)} Exploration was random; the controller learned only in the dream.",
         [
@@ -49,7 +50,6 @@ def world_model_page(
             settings_section(summary),
         ],
     )
-    return Page(figure, html)
 
 
 def _rgb(frame: np.ndarray) -> np.ndarray:

@@ -16,6 +16,13 @@ for _name, _maze in _MAZES.items():
         max_episode_steps=2000,
         kwargs={"maze": _maze},
     )
+for _name in ("Maze", "FourRooms"):
+    register(
+        f"cogmaps/Pixel{_name}-v0",
+        "cogmaps.tasks.environment:PixelMazeEnv",
+        max_episode_steps=2000,
+        kwargs={"maze": _MAZES[_name]},
+    )
 register("cogmaps/TwoStep-v0", "cogmaps.tasks.two_step:TwoStep")
 register("cogmaps/Conditioning-v0", "cogmaps.tasks.conditioning:Conditioning")
 register("cogmaps/StructuredBandit-v0", "cogmaps.tasks.structured_bandit:StructuredBandit")

@@ -5,12 +5,14 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Box, Discrete
 
 from cogmaps.errors import InputError, unknown_name
 from cogmaps.tasks.classic_mazes import MAZES
 from cogmaps.tasks.maze import Maze
 from cogmaps.tasks.task import Task
+
+_WALL, _AGENT = 100, 255  # grey levels
 
 
 class MazeEnv(gymnasium.Env):
@@ -69,3 +71,33 @@ class MazeEnv(gymnasium.Env):
 
     def _info(self) -> dict[str, Any]:
         return {"action_mask": self.task.available[self.state].astype(np.int8)}
+
+
+class PixelMazeEnv(MazeEnv):
+    """A drawn maze from above, one pixel to a cell: grey walls and a white agent. Goals cannot be seen.
+
+    A drawing under 4 x 4 is filled out with wall, below and to the right.
+    """
+
+    def __init__(self, maze: Maze | str = "dyna", render_mode: str | None = None) -> None:
+        super().__init__(maze, render_mode)
+        if not isinstance(self.maze, Maze) or self.maze.shape is None:
+            raise InputError("Only a drawn maze can be shown as pixels; use cogmaps/Maze-v0 for a graph.")
+        self.observation_space = Box(0, 255, picture_of(self.maze, 0).shape, np.uint8)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        state, info = super().reset(seed=seed)
+        return picture_of(self.maze, state), info
+
+    def step(self, action: int) -> Any:
+        state, *outcome = super().step(action)
+        return picture_of(self.maze, state), *outcome
+
+
+def picture_of(maze: Any, state: int) -> np.ndarray:
+    """What `PixelMazeEnv` shows of a drawing, with the agent in `state`."""
+    n_rows, n_columns = maze.shape
+    pixels = np.full((max(n_rows, 4), max(n_columns, 4)), _WALL, np.uint8)
+    pixels[:n_rows, :n_columns] = _WALL * maze.walls.reshape(maze.shape)
+    pixels[divmod(state, n_columns)] = _AGENT
+    return pixels
