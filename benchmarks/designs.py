@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 import cogmaps
-from cogmaps.data.trials import BanditTrials, read_trials
+from cogmaps.data.bandit import BanditTrials
+from cogmaps.data.trials import read_trials
 from cogmaps.experiments.bandit_payoffs import TableRewards
 from cogmaps.experiments.payoff_processes import Drift
 

@@ -12,9 +12,10 @@ from cogmaps import __version__
 from cogmaps.api.models import ModelSpec, build_models, take_network, with_shown_settings
 from cogmaps.api.options import check_count, table_options
 from cogmaps.api.report import add_checks, side_tables, write_results
+from cogmaps.data.checked_trials import Trials
 from cogmaps.data.table_reader import Source
 from cogmaps.data.trial_columns import with_conditions_together
-from cogmaps.data.trials import Trials, read_trials
+from cogmaps.data.trials import read_trials
 from cogmaps.errors import InputError, unknown_name
 from cogmaps.experiments import Experiment, observed
 from cogmaps.files import check_output_folder, check_replaceable

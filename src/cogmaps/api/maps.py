@@ -10,8 +10,8 @@ import pandas as pd
 from cogmaps.api.models import ModelSpec
 from cogmaps.api.scoring import Scoring, scoring_of
 from cogmaps.data.checked_trials import Trials
+from cogmaps.data.clean_columns import column_called
 from cogmaps.data.limits import check_limit
-from cogmaps.data.scans import column_called
 from cogmaps.data.table_reader import Source
 from cogmaps.errors import InputError, unknown_name
 from cogmaps.experiments.bandit import BanditExperiment

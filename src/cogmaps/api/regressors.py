@@ -16,10 +16,16 @@ from cogmaps import __version__
 from cogmaps.api.models import ModelSpec
 from cogmaps.api.scoring import Scoring, scoring_of
 from cogmaps.data.checked_trials import Trials
-from cogmaps.data.headers import name_key
+from cogmaps.data.clean_columns import (
+    column_called,
+    column_numbers,
+    header_as_typed,
+    refuse_rows,
+    typed_headers,
+)
+from cogmaps.data.headers import columns_called, name_key
 from cogmaps.data.onsets import Clock
-from cogmaps.data.response_times import column_numbers, header_as_typed
-from cogmaps.data.scans import Scan, column_called, headers_called, read_scans, refuse_rows
+from cogmaps.data.scans import Scan, read_scans
 from cogmaps.data.table_reader import Source
 from cogmaps.errors import InputError, unknown_name
 from cogmaps.files import check_output_folder, output_folder, write_csv
@@ -70,12 +76,12 @@ def regressors(
         check_output_folder(Path(out))
     scoring = scoring_of(table, model, parameters, like, split, conventions, options, estimates)
     experiment, trials = scoring.experiment, scoring.experiment.trials
-    index_of = np.repeat(np.arange(len(trials.runs)), [each.stop - each.start for each in trials.runs])
-    is_known = np.isin(index_of, scoring.known)
+    run_of_row = trials.run_of_row
+    is_known = np.isin(run_of_row, scoring.known)
     is_played = is_known & experiment.is_played
     by_column = _modulators(trials, scoring.columns(), is_played, onset, names)
     scans = read_scans(trials, np.flatnonzero(is_known), session, run, label)
-    clock = Clock(trials, scans, index_of, milliseconds, start and column_called(trials, start, "--start"))
+    clock = Clock(trials, scans, run_of_row, milliseconds, start and column_called(trials, start, "--start"))
     lengths = _by_name("--duration", duration)
     lengths = {key and column_called(trials, key, "--duration"): value for key, value in lengths.items()}
     for header in lengths.keys() - {"", *by_column}:
@@ -87,7 +93,7 @@ def regressors(
         durations = clock.durations(lengths.get(header, lengths.get("", 0)), is_played & ~np.isnan(onsets))
         moments.append(_Moment(header_as_typed(trials, header), onsets, durations, modulators))
     source = {"Estimates": estimates if like is not None else "given", "Software": f"cogmaps {__version__}"}
-    events = _events(scoring, _Timeline(moments, index_of, is_played), scans, source)
+    events = _events(scoring, _Timeline(moments, run_of_row, is_played), scans, source)
     if out is not None:
         from cogmaps.report.events import events_page
 
@@ -131,7 +137,7 @@ def _modulators(
     for name, column in wanted.items():
         if name in scored:
             values = scored[name]
-        elif headers_called(trials, name):
+        elif columns_called(typed_headers(trials), name):
             header = column_called(trials, name, "--regressors")
             values = column_numbers(trials, header, is_played)
             refuse_rows(
@@ -177,10 +183,10 @@ def _identifier(text: str) -> str:
 
 @dataclass(frozen=True)
 class _Timeline:
-    """`index_of` has each row's participant-condition."""
+    """`run_of_row` has each row's participant-condition."""
 
     moments: list[_Moment]
-    index_of: np.ndarray
+    run_of_row: np.ndarray
     is_played: np.ndarray
 
     def kinds(self, rows: np.ndarray, suffix: str) -> Iterator[_Kind]:
@@ -204,12 +210,12 @@ class _Timeline:
 
 def _events(scoring: Scoring, timeline: _Timeline, scans: list[Scan], source: dict[str, str]) -> Events:
     keys, model = scoring.experiment.keys, scoring.model
-    shares_runs = any(np.ptp(timeline.index_of[scan.rows]) for scan in scans)
+    shares_runs = any(np.ptp(timeline.run_of_row[scan.rows]) for scan in scans)
     tables, sidecars, correlations, problems = {}, {}, [], Counter[str]()
     for scan in scans:
         kinds, parameters = list[_Kind](), {}
-        for index in np.unique(timeline.index_of[scan.rows]).tolist():
-            condition, rows = keys[index][1], scan.rows[timeline.index_of[scan.rows] == index]
+        for index in np.unique(timeline.run_of_row[scan.rows]).tolist():
+            condition, rows = keys[index][1], scan.rows[timeline.run_of_row[scan.rows] == index]
             parameters[condition] = model.named(scoring.points[index])
             found = list(timeline.kinds(rows, f"_{condition}" * shares_runs))
             flat = [kind.name for kind in found if kind.mean is not None and _is_flat(kind)]

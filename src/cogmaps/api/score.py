@@ -8,9 +8,9 @@ import pandas as pd
 
 from cogmaps.api.models import ModelSpec
 from cogmaps.api.scoring import scoring_of
+from cogmaps.data.checked_trials import Trials
 from cogmaps.data.headers import free_name
 from cogmaps.data.table_reader import Source
-from cogmaps.data.trials import Trials
 from cogmaps.results.folder import Results
 
 

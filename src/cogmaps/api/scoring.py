@@ -10,11 +10,12 @@ import numpy as np
 from cogmaps.api.like import fitted_points, group_points, one_fitted_model, open_results
 from cogmaps.api.models import ModelSpec, one_model, values_of, with_shown_settings
 from cogmaps.api.options import table_options
+from cogmaps.data.checked_trials import Trials
 from cogmaps.data.options import TableOptions
 from cogmaps.data.sidecars import read_sidecar
 from cogmaps.data.table_reader import Source
 from cogmaps.data.trial_columns import with_conditions_together
-from cogmaps.data.trials import Trials, read_trials
+from cogmaps.data.trials import read_trials
 from cogmaps.errors import InputError, unknown_name
 from cogmaps.experiments import Experiment, observed
 from cogmaps.files import file_sha256

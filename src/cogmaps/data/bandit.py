@@ -11,10 +11,10 @@ from cogmaps.data.checked_trials import Trials
 from cogmaps.data.coordinates import grid_flag, read_coordinates
 from cogmaps.data.environments import Schedule, read_environments
 from cogmaps.data.feedback import has_feedback, read_feedback
-from cogmaps.data.headers import free_name, listing, name_key
+from cogmaps.data.headers import free_name, its_columns, listing, name_key
 from cogmaps.data.offer_signs import refuse_columns_of_offers, refuse_rounds_apart
 from cogmaps.data.offers import find_offers
-from cogmaps.data.options import BY_ROUND, SPACE_OPTIONS, TableOptions
+from cogmaps.data.options import BY_ROUND, TableOptions
 from cogmaps.data.raw_table import Table, counted
 from cogmaps.data.rewards import check_rewards, range_flag
 from cogmaps.data.runs import Ordering, spans
@@ -77,8 +77,7 @@ def read_bandit(table: Table, options: TableOptions) -> BanditTrials:
     round_start = ordering.starts_of("round")
     _check_round_lengths(ordering, round_start)
 
-    has_space = any(getattr(options, name) is not None for name in SPACE_OPTIONS)
-    if not has_space and "choice" not in table:
+    if not options.has_space and "choice" not in table:
         raise _unknown_grid(table, options)
     contexts = table.optional_ids("context")[0] if "context" in table else None
     contexts = contexts if contexts and contexts.labels else None
@@ -108,7 +107,7 @@ def read_bandit(table: Table, options: TableOptions) -> BanditTrials:
         *counted(has_one_offer & ~forced, "With one option on offer, so not scored"),
         *counted(~np.isnan(feedback.unchosen).all(axis=1), "With an unchosen option's reward to learn from"),
         *([] if options.trust_rewards else check_rewards(table, rewards, options.reward_range)),
-        *_assumptions(choices.spaces[0], has_space, bool(offers.names), contexts),
+        *_assumptions(choices.spaces[0], options.has_space, bool(offers.names), contexts),
     ]
     try:
         start, start_problem = choices.starts(table, options.missed), None
@@ -187,10 +186,11 @@ def _refuse_unstated_offers(
         return
     if not options.offered:
         refuse_columns_of_offers(table, ids, min(space.n_options for space in choices.spaces))
-    has_space = any(getattr(options, name) is not None for name in SPACE_OPTIONS)
-    if not has_space or isinstance(choices.spaces[0], Features):
+    if not options.has_space or isinstance(choices.spaces[0], Features):
         rounds = np.cumsum(ordering.starts_of("round")) * (int(context.max()) + 2) + context[ordering.order]
-        refuse_rounds_apart(ordering, rounds, ids, is_listed=has_space, is_by_round=bool(options.offered))
+        refuse_rounds_apart(
+            ordering, rounds, ids, is_listed=options.has_space, is_by_round=bool(options.offered)
+        )
 
 
 def _all_on_offer(choices: Choices) -> np.ndarray:
@@ -263,7 +263,7 @@ def _unknown_grid(table: Table, options: TableOptions) -> InputError:
         return InputError(
             f"{table.name} has no column for the chosen option; add 'x' and 'y', or 'choice', or name yours "
             f"with --column choice={table.likely_column('choice') or 'NAME'}. "
-            f"Its columns are: {listing(list(table.headers.values()), 30)}."
+            f"{its_columns(table.headers.values())}"
         )
     axes = ["x", "y"] if "y" in table and table.optional_ids("y")[0].labels else ["x"]
     coordinates = read_coordinates(table, axes, options.missed)

@@ -13,7 +13,7 @@ from cogmaps.data.offers import Offers, checked_offers
 from cogmaps.data.options import BY_ROUND, TableOptions
 from cogmaps.data.raw_table import Table
 from cogmaps.data.runs import Ordering
-from cogmaps.data.space_files import EdgeList, check_size, read_options
+from cogmaps.data.space_files import EdgeList, check_option_count, read_options
 from cogmaps.errors import InputError
 from cogmaps.spaces import Arms, Graph, Grid, Space
 
@@ -135,7 +135,7 @@ def _arms_seen(offers: Offers, options: TableOptions) -> Arms:
     table, names = offers.table, ("choice", *offers.names)
     columns = dict(zip(names, table.optional_ids(*names, missing=options.missed), strict=True))
     ids = columns["choice"]
-    check_size(f"The choice column of {table.name}", len(ids.labels))
+    check_option_count(f"The choice column of {table.name}", len(ids.labels))
     table.refuse_lookalikes(columns, ignore_zeros=True)
     or_list = "list the arms with --options if it is one"
     for name, own in columns.items():  # first, as their rewards may be no numbers

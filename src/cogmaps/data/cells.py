@@ -35,6 +35,8 @@ NA_SPELLINGS = frozenset(
         "—",
     ]
 )
+NO_LEVEL = NA_SPELLINGS - {"none"}  # which is a level of a column such as medication
+WHOLE_DECIMAL = re.compile(r"^(-?\d+)[.,]0+$")  # such as 2.0
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _GROUPED = r"^[+-]?[1-9]\d?\d?[%s]\d\d\d$"
 _LOCAL_SEPARATORS = (";", "\t")  # with these, a spreadsheet writes numbers as its country does

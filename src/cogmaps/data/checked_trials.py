@@ -46,6 +46,11 @@ class Trials:
         self.options.attach(self.table)
 
     @property
+    def keys(self) -> list[tuple[str, str]]:
+        """The participant and condition of each run."""
+        return [(run.participant, run.condition) for run in self.runs]
+
+    @property
     def run_of_row(self) -> np.ndarray:
         """For each row of `table`, its position in `runs`."""
         return np.repeat(np.arange(len(self.runs)), [run.stop - run.start for run in self.runs])

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cogmaps.data.offers import columns_called
+from cogmaps.data.offers import listed_columns
 from cogmaps.data.options import BY_ROUND, TableOptions
 from cogmaps.data.raw_table import Table
 from cogmaps.data.rewards import check_rewards
@@ -35,7 +35,7 @@ def read_feedback(
     """`offered` is `(n_rows, n_places)`, with -1 for an empty place."""
     if not has_feedback(table, options):
         return Feedback(np.zeros((len(table), 0)))
-    names = columns_called(table, tuple(options.feedback), "--feedback") or (ROLE,)
+    names = listed_columns(table, tuple(options.feedback), "--feedback") or (ROLE,)
     has_choice = choice >= 0
     typed = {name: table.numbers(name, missing=options.missing_reward, where=has_choice) for name in names}
     shown = np.column_stack(list(typed.values()))

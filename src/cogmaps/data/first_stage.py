@@ -15,7 +15,7 @@ def start_states(table: Table, options: TableOptions) -> Ids:
     """Each row's start state, among those of the trials that have a first choice."""
     if "state1" not in table:
         return Ids(("0",), np.zeros(len(table), np.int64))
-    (chosen,) = table.optional_ids("choice1", missing=(*options.missed, "-1"), any_spelling=True)
+    (chosen,) = table.optional_ids("choice1", missing=options.missed, any_spelling=True)
     (ids,) = table.optional_ids("state1")
     is_played = chosen.codes >= 0
     remedy = "give --column state1=none if it is not the state in which a trial starts"
@@ -27,7 +27,7 @@ def start_states(table: Table, options: TableOptions) -> Ids:
 
 def left_choices(table: Table, options: TableOptions, choice1: np.ndarray, start: np.ndarray) -> np.ndarray:
     """Which first choice was on the left, in the clean coding of `choice1`; NaN where that is not known."""
-    chosen, left = table.optional_ids("choice1", "left1", missing=(*options.missed, "-1"), any_spelling=True)
+    chosen, left = table.optional_ids("choice1", "left1", missing=options.missed, any_spelling=True)
     is_known = (choice1 >= 0) & (left.codes >= 0)
     for rows in (start == each for each in np.unique(start[is_known])):
         offered = np.unique(chosen.codes[rows & (choice1 >= 0)])

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
@@ -34,6 +34,35 @@ def free_name(name: str, taken: Container[str]) -> str:
 def listing(items: Sequence[object], most: int = 12) -> str:
     """The first few items, for a message."""
     return ", ".join(str(item)[:40] for item in items[:most]) + (", ..." if len(items) > most else "")
+
+
+def its_columns(headers: Iterable[str]) -> str:
+    """The sentence that ends a message on a missing column."""
+    return f"Its columns are: {listing([header for header in headers if header], 30)}."
+
+
+def columns_called(headers: Mapping[str, str], wanted: str) -> list[str]:
+    """The columns with this header, exactly or else nearly, or failing that with this role.
+
+    `headers` has the header that the user typed for each column's name.
+    """
+    return (
+        [name for name, header in headers.items() if header == wanted]
+        or [name for name, header in headers.items() if name_key(header) == name_key(wanted)]
+        or [name for name in headers if name_key(name) == name_key(wanted)]
+    )
+
+
+def one_column(headers: Mapping[str, str], wanted: str, source: str, flag: str) -> str:
+    """The one of `columns_called` that an option names."""
+    found = columns_called(headers, wanted)
+    if len(found) > 1:
+        raise InputError(f"{source} has more than one column {wanted!r}, which {flag} names; rename one.")
+    if not found:
+        raise InputError(
+            f"{source} has no column {wanted!r}, which {flag} names. {its_columns(headers.values())}"
+        )
+    return found[0]
 
 
 @dataclass(frozen=True)
@@ -80,7 +109,7 @@ class Roles:
                     "twice."
                     if others
                     else f"{source} has no column {wanted!r}, which --column {role}={wanted} names. "
-                    f"Its columns are: {listing(header, 30)}."
+                    f"{its_columns(header)}"
                 )
         for role, wanted in (*((role, role) for role in self.names), *self.aliases.items()):
             if role not in unfilled and role not in roles.values():

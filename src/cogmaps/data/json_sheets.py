@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from cogmaps.data.headers import Roles, listing, name_key
-from cogmaps.data.sheets import Sheet, check_size
+from cogmaps.data.sheets import Sheet, check_sheet_size
 from cogmaps.errors import InputError
 
 JSON_START = re.compile(rb'\s*(\[\s*)*\{\s*"')
@@ -34,7 +34,7 @@ def json_sheet(path: Path, content: bytes, roles: Roles) -> Sheet:
         raise InputError(
             f"{path} is not a list of JSON objects, one for each row; save it as CSV."
         ) from error
-    check_size(path, len(records), 0)
+    check_sheet_size(path, len(records), 0)
     columns: dict[str, list[str]] = {}
     first_spelling: dict[str, str] = {}
     for row, record in enumerate(records):
@@ -42,7 +42,7 @@ def json_sheet(path: Path, content: bytes, roles: Roles) -> Sheet:
             name = first_spelling.setdefault(name_key(key), key)
             name = key if name in record else name
             if name not in columns:
-                check_size(path, 0, len(columns) + 1)
+                check_sheet_size(path, 0, len(columns) + 1)
                 columns[name] = [""] * len(records)
             columns[name][row] = _text(value)
     cells = [pa.chunked_array([texts], pa.string()) for texts in columns.values()]

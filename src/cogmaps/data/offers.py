@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from cogmaps.data import limits
 from cogmaps.data.cells import Column, Ids, natural_key
-from cogmaps.data.headers import free_name, listing, name_key
+from cogmaps.data.headers import free_name, listing
 from cogmaps.data.options import BY_ROUND, TableOptions
 from cogmaps.data.raw_table import Table
 from cogmaps.errors import InputError
@@ -30,17 +30,11 @@ def offer_names(count: int) -> tuple[str, ...]:
     return tuple(f"offered_{place}" for place in range(1, count + 1))
 
 
-def columns_called(table: Table, headers: tuple[str, ...], flag: str) -> tuple[str, ...]:
+def listed_columns(table: Table, headers: tuple[str, ...], flag: str) -> tuple[str, ...]:
     """The table's names for the columns that an option lists."""
     found: list[str] = []
     for header in headers:
-        near = [name for name in table.columns if name_key(table.headers[name]) == name_key(header)]
-        name = next((name for name in near if table.headers[name] == header), near[0] if near else None)
-        if name is None:
-            raise InputError(
-                f"{table.name} has no column {header!r}, which {flag} names. "
-                f"Its columns are: {listing([each for each in table.headers.values() if each], 30)}."
-            )
+        name = table.column_called(header, flag)
         if name in table.roles or name in found:
             taken = f"is the {name}" if name in table.roles else "it names already"
             raise InputError(f"{flag} names the column {header!r}, which {taken}; name another.")
@@ -64,7 +58,7 @@ def find_offers(table: Table, options: TableOptions, rounds: list[np.ndarray]) -
     (choice,) = table.optional_ids("choice", missing=options.missed, any_spelling=True)
     if options.offered == BY_ROUND:
         return _spread(table, *_chosen_in_round(choice, rounds), table.headers["choice"])
-    names = columns_called(table, tuple(options.offered), "--offered")
+    names = listed_columns(table, tuple(options.offered), "--offered")
     if len(names) > 1:
         return Offers(table, names)
     column = table.columns[names[0]]

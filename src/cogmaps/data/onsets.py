@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from cogmaps.data.checked_trials import Trials
-from cogmaps.data.response_times import column_numbers, header_as_typed
-from cogmaps.data.scans import Scan, column_called, refuse_rows
+from cogmaps.data.clean_columns import column_called, column_numbers, header_as_typed, refuse_rows
+from cogmaps.data.scans import Scan
 from cogmaps.errors import InputError
 
 # In the wrong unit, any median from 0.1 to 50 seconds falls outside.

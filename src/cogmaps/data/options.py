@@ -18,7 +18,7 @@ TRANSITIONS = ("same", "swapped", "majority")
 WALLS = ("offered", "excluded")
 CONDITION = re.compile(r"(.+?)\s*(!=|<=|>=|==|=|<|>)\s*(.*)", re.DOTALL)
 SPACE_OPTIONS = ("grid", "options", "edges")
-TABLE_OPTIONS = ("options", "edges", "environments")
+FILE_OPTIONS = ("options", "edges", "environments")  # each is a file or a DataFrame
 ATTRS_KEY = "cogmaps"
 BY_ROUND = ("round",)  # as `offered`
 
@@ -79,20 +79,18 @@ class TableOptions:
     feedback: Any = ()
 
     def __post_init__(self) -> None:
-        for name in OPTION_NAMES:
-            value = getattr(self, name)
-            if value is not None or name in (
-                "columns",
-                "missed",
-                "missing_reward",
-                "where",
-                "offered",
-                "feedback",
-            ):
+        for option in fields(self):
+            name, value = option.name, getattr(self, option.name)
+            if value is not None or option.default is not None:  # a list that is not given becomes empty
                 object.__setattr__(self, name, _PARSERS.get(name, _file)(name, value))
         spaces = [flag(name) for name in SPACE_OPTIONS if getattr(self, name) is not None]
         if len(spaces) > 1:
             raise InputError(f"{' and '.join(spaces)} each say what the options are; keep one.")
+
+    @property
+    def has_space(self) -> bool:
+        """Whether they say what a bandit's options are."""
+        return any(getattr(self, name) is not None for name in SPACE_OPTIONS)
 
     def given(self) -> dict[str, Any]:
         """The options that are set."""
@@ -109,7 +107,7 @@ class TableOptions:
         if self.task not in (None, defaults.task or self.task):
             return self
         is_same_grid = self.grid is not None and self.grid == defaults.grid
-        if mine.keys() & SPACE_OPTIONS and theirs.keys() & SPACE_OPTIONS and not is_same_grid:
+        if self.has_space and defaults.has_space and not is_same_grid:
             # What belongs to the other space goes with it.
             gone = (*SPACE_OPTIONS, "environments", *(["origin"] if self.grid is None else []))
             theirs = {name: value for name, value in theirs.items() if name not in gone}
@@ -141,7 +139,7 @@ class TableOptions:
         stored = frame.attrs.get(ATTRS_KEY, {})
         if isinstance(stored, str):
             stored = {
-                name: pd.DataFrame(value) if name in TABLE_OPTIONS and isinstance(value, dict) else value
+                name: pd.DataFrame(value) if name in FILE_OPTIONS and isinstance(value, dict) else value
                 for name, value in json.loads(stored).items()
             }
             if isinstance(stored.get("maze"), dict):
@@ -255,7 +253,7 @@ def _switch(name: str, value: Any) -> bool | None:
 
 
 def _file(name: str, value: Any) -> Path | pd.DataFrame:
-    if isinstance(value, pd.DataFrame) and name in TABLE_OPTIONS:
+    if isinstance(value, pd.DataFrame) and name in FILE_OPTIONS:
         return value
     if not isinstance(value, str | Path) or not str(value).strip():
         raise InputError(f"{flag(name)} takes the name of a file, not {value!r:.40}.")

@@ -5,14 +5,13 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from cogmaps.data.cells import NA_SPELLINGS, id_key, natural_key
+from cogmaps.data.cells import NO_LEVEL, WHOLE_DECIMAL, id_key, natural_key
 from cogmaps.data.checked_trials import Trials
-from cogmaps.data.headers import listing, name_key
+from cogmaps.data.headers import its_columns, listing, name_key
 from cogmaps.data.raw_table import Table
 from cogmaps.data.table_reader import Source, read_table
 from cogmaps.errors import InputError, unknown_name
 
-_NOTHING = NA_SPELLINGS - {"none"}  # which is a level of a column such as medication
 _MISSING_CODES = (-9, -77, -88, -99, -999, -9999, 99, 999, 9999)
 _LEAVE_OUT = "leave that participant out with --where"
 
@@ -65,9 +64,9 @@ def _read_people(source: Source, trials: Trials, names: Sequence[str]) -> Table:
     aliases = {"participant": "participant_id"}
     table = read_table(source, roles, own_header, aliases=aliases, strict=False, name="The table of people")
     if "participant" not in table:
-        headers = listing([name for name in table.headers.values() if name], 30)
         raise InputError(
-            f"{table.name} has no 'participant' column; call its ids that. Its columns are: {headers}."
+            f"{table.name} has no 'participant' column; call its ids that. "
+            f"{its_columns(table.headers.values())}"
         )
     wanted = list(dict.fromkeys(run.participant for run in trials.runs))
     (ids,) = table.optional_ids("participant", known=wanted)
@@ -84,7 +83,7 @@ def _from_people(table: Table, name: str, trials: Trials, is_category: bool) -> 
     column, wanted = table.columns[name], [run.participant for run in trials.runs]
     texts = pd.Series(column.texts.to_pylist())[column.codes].reset_index(drop=True)
     table.refuse(
-        texts.str.lower().isin(_NOTHING).to_numpy(), name, f"is no value; fill it in, or {_LEAVE_OUT}"
+        texts.str.lower().isin(NO_LEVEL).to_numpy(), name, f"is no value; fill it in, or {_LEAVE_OUT}"
     )
     parsed = column.numbers(table.separator)
     if is_category or np.mean((np.isfinite(parsed.values) | parsed.is_ambiguous)[column.codes]) <= 0.5:
@@ -101,11 +100,11 @@ def _from_people(table: Table, name: str, trials: Trials, is_category: bool) -> 
 
 def _from_trials(trials: Trials, name: str, is_category: bool) -> pd.Series:
     """One filled cell in a run is enough, or one in all of a person's runs if they never differ."""
-    keys = pd.MultiIndex.from_tuples([(run.participant, run.condition) for run in trials.runs])
-    run = np.repeat(np.arange(len(keys)), [each.stop - each.start for each in trials.runs])
-    cells = pd.DataFrame({"run": run, "value": trials.table[name].to_numpy()}).dropna().drop_duplicates()
+    keys = pd.MultiIndex.from_tuples(trials.keys)
+    cells = pd.DataFrame({"run": trials.run_of_row, "value": trials.table[name].to_numpy()})
+    cells = cells.dropna().drop_duplicates()
     texts = cells["value"].map(lambda value: str(value).strip()).astype(str)
-    cells, texts = (own[~texts.str.lower().isin(_NOTHING)] for own in (cells, texts))
+    cells, texts = (own[~texts.str.lower().isin(NO_LEVEL)] for own in (cells, texts))
     numbers, cells["who"] = pd.to_numeric(texts, errors="coerce"), keys.get_level_values(0)[cells["run"]]
     if is_category or np.isfinite(numbers).sum() <= len(cells) / 2:
         cells["value"] = _categories(texts)
@@ -134,7 +133,7 @@ def _from_trials(trials: Trials, name: str, is_category: bool) -> pd.Series:
 def _categories(texts: pd.Series) -> pd.Series:
     """Letter case and spacing do not tell levels apart, and `2.0` is `2`. The first spelling names them."""
     spellings: dict[str, str] = {}
-    texts = texts.astype(str).str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
+    texts = texts.astype(str).str.replace(WHOLE_DECIMAL, r"\1", regex=True)
     return as_category([spellings.setdefault(id_key(text), text) for text in texts]).set_axis(texts.index)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from cogmaps.errors import InputError, unknown_name
+from cogmaps.files import file_sha256
 from cogmaps.progress import log
 
 HOST = "https://raw.githubusercontent.com"
@@ -31,8 +32,6 @@ class Release:
         return f"{HOST}/{self.repository}/{self.commit}/{path}"
 
     def _find(self, path: str, folder: Path) -> Path:
-        import pooch
-
         name = PurePosixPath(path).name
         if not folder.is_dir():
             raise InputError(f"{folder} is not a folder; give --from the folder that holds {name}.")
@@ -40,7 +39,7 @@ class Release:
         found = next((file for file in (folder / name, folder / path) if file.is_file()), None)
         if found is None:
             raise InputError(f"{folder} has no {name}; save it there from {self._address(path)}")
-        if pooch.file_hash(str(found)) != self.hashes[path]:
+        if file_sha256(found) != self.hashes[path]:
             raise InputError(
                 f"{found} is not the published file (its sha256 differs, as after an edit or a change of "
                 f"line ends); save it again from {self._address(path)}"

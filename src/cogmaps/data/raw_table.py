@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cogmaps.data.cells import NA_SPELLINGS, Column, Ids, id_key, read_ids, widened
-from cogmaps.data.headers import listing, name_key
+from cogmaps.data.headers import its_columns, name_key, one_column
 from cogmaps.errors import InputError
 
 YES, NO = r"(?i)^(1([.,]0+)?|true|t|yes|y|forced)$", r"(?i)^(0([.,]0+)?|false|f|no|n|free)$"
@@ -106,9 +106,12 @@ class Table:
             if role not in self:
                 raise InputError(
                     f"{self.name} has no {role!r} column; add it, or name yours with --column "
-                    f"{role}={self.likely_column(role) or 'NAME'}. "
-                    f"Its columns are: {listing([name for name in self.headers.values() if name], 30)}."
+                    f"{role}={self.likely_column(role) or 'NAME'}. {its_columns(self.headers.values())}"
                 )
+
+    def column_called(self, wanted: str, flag: str) -> str:
+        """The name of the column that an option names, by the user's own header or else by its role."""
+        return one_column({name: self.headers[name] for name in self.columns}, wanted, self.name, flag)
 
     def likely_column(self, role: str) -> str | None:
         """The column without a role that is likeliest to be meant for this one."""

@@ -2,13 +2,12 @@
 
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 
-from cogmaps.data.cells import Column
 from cogmaps.data.checked_trials import Trials
+from cogmaps.data.clean_columns import column_numbers, header_as_typed, typed_headers
 from cogmaps.data.headers import listing, name_key
 from cogmaps.errors import InputError
 
@@ -85,10 +84,6 @@ def sharp_end(seconds: np.ndarray) -> float | None:
     return math.ceil(round(times[-1] * 100, 6)) / 100
 
 
-def header_as_typed(trials: Trials, header: str) -> str:
-    return (trials.source and trials.source.headers.get(header)) or header
-
-
 def _find(trials: Trials, response: str) -> tuple[str, str] | None:
     """The role that is filled, and its column."""
     roles = response, f"{response}_ms"
@@ -109,20 +104,6 @@ def _find(trials: Trials, response: str) -> tuple[str, str] | None:
         )
         raise InputError(f"The columns {' and '.join(names)} could each hold the response times; {remedy}.")
     return found[0] if found else None
-
-
-def column_numbers(trials: Trials, header: str, is_needed: np.ndarray) -> np.ndarray:
-    """By the reader's own rules, and with its messages."""
-    assert trials.source is not None
-    cells, order = trials.table[header], np.argsort(trials.table.index)
-    if cells.dtype.kind in "if":
-        return cells.to_numpy(float)
-    column = Column.encode(pa.chunked_array([pa.array(cells.iloc[order].astype("string"))]), False)
-    numbers = np.empty(len(cells))
-    numbers[order] = replace(trials.source, columns={header: column}, lacking={}).numbers(
-        header, where=is_needed[order]
-    )
-    return numbers
 
 
 def _check_unit(trials: Trials, seconds: np.ndarray, role: str, header: str) -> None:
@@ -149,7 +130,7 @@ def _check_unit(trials: Trials, seconds: np.ndarray, role: str, header: str) -> 
 
 
 def _no_times(trials: Trials, role: str) -> InputError:
-    names = [header_as_typed(trials, str(name)) for name in trials.table]
+    names = list(typed_headers(trials).values())
     likely = next((name for name in names if _LIKE_A_TIME.search(name)), "NAME")
     return InputError(
         f"+ddm needs response times; name their column with --column {role}={likely} for seconds, or "

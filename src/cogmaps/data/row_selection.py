@@ -1,14 +1,13 @@
 """Which rows of a table are its trials: those that `--where` keeps, without instructions and pauses."""
 
 import operator
-import re
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from cogmaps.data.cells import id_key, natural_key
-from cogmaps.data.headers import listing, name_key
+from cogmaps.data.cells import WHOLE_DECIMAL, id_key, natural_key
+from cogmaps.data.headers import listing
 from cogmaps.data.jspsych import is_counted_by_screen, other_screens
 from cogmaps.data.options import CONDITION
 from cogmaps.data.raw_table import Table
@@ -31,7 +30,7 @@ def keep_where(table: Table, conditions: Sequence[str]) -> Table:
 def _meets(table: Table, condition: str) -> np.ndarray:
     found = CONDITION.fullmatch(condition)
     assert found
-    name, relation, wanted = _column_called(table, found[1], condition), found[2], found[3]
+    name, relation, wanted = table.column_called(found[1], f"--where {condition}"), found[2], found[3]
     if relation in _COMPARISONS:
         return _COMPARISONS[relation](table.numbers(name), float(wanted))
     table.require(name)
@@ -51,19 +50,7 @@ def _meets(table: Table, condition: str) -> np.ndarray:
 
 
 def _value_key(text: str) -> str:
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", id_key(text))
-
-
-def _column_called(table: Table, header: str, condition: str) -> str:
-    """By the user's own header, or else by its role."""
-    typed = [name for name in table.columns if table.headers[name] == header]
-    near = [name for name in table.columns if name_key(header) in map(name_key, (table.headers[name], name))]
-    if not near:
-        raise InputError(
-            f"{table.name} has no column {header!r}, which --where {condition} names. "
-            f"Its columns are: {listing([name for name in table.headers.values() if name], 30)}."
-        )
-    return (typed or near)[0]
+    return WHOLE_DECIMAL.sub(r"\1", id_key(text))
 
 
 def keep_trials(table: Table, times: Sequence[str], responses: Sequence[str], *, is_chosen: bool) -> Table:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from cogmaps.data.checked_trials import Trials
-from cogmaps.data.headers import NO_COLUMN, listing, name_key
-from cogmaps.data.response_times import header_as_typed
+from cogmaps.data.clean_columns import column_called, refuse_rows, typed_headers
+from cogmaps.data.headers import NO_COLUMN, columns_called
 from cogmaps.errors import InputError
 
 BY_CONDITION = "condition"
@@ -35,50 +35,11 @@ class Scan:
         return f"{self.series}_run-{self.run}" if self.run else self.series
 
 
-def headers_called(trials: Trials, name: str) -> list[str]:
-    """The clean table's columns with this header of the user's, or failing that with this role."""
-    headers = [str(header) for header in trials.table]
-    typed = {
-        header: header_as_typed(trials, header) for header in headers if not header.endswith("_as_given")
-    }
-    return (
-        [header for header, own in typed.items() if own == name]
-        or [header for header, own in typed.items() if name_key(own) == name_key(name)]
-        or [header for header in headers if name_key(header) == name_key(name)]
-    )
-
-
-def column_called(trials: Trials, name: str, flag: str) -> str:
-    found = headers_called(trials, str(name).strip())
-    if len(found) > 1:
-        raise InputError(f"The table has more than one column {name!r}, which {flag} names; rename one.")
-    if not found:
-        names = listing([header_as_typed(trials, str(header)) for header in trials.table], 30)
-        raise InputError(f"The table has no column {name!r}, which {flag} names. Its columns are: {names}.")
-    return found[0]
-
-
-def refuse_rows(trials: Trials, rows: np.ndarray, header: str, problem: str) -> None:
-    """Name the first of these positions in the clean table, if there is one."""
-    if len(rows):
-        row = rows[trials.table.index[rows].argmin()]
-        cell = trials.table[header].iloc[row]
-        shown = "an empty cell" if pd.isna(cell) else repr(str(cell)[:40])
-        others = f" (and {len(rows) - 1:,} more like it)" if len(rows) > 1 else ""
-        place, column = trials.place(trials.table.index[row]), header_as_typed(trials, header)
-        raise InputError(f"{place}, column {column}: {shown} {problem}{others}.")
-
-
 def read_scans(
     trials: Trials, rows: np.ndarray, session: str | None, run: str | None, label: str | None
 ) -> list[Scan]:
     """These rows by scan. Columns called `session` and `run` serve unless others, or `none`, are named."""
-    keys = pd.DataFrame(
-        [(each.participant, each.condition) for each in trials.runs], columns=["id", "condition"]
-    )
-    keys = keys.iloc[np.repeat(keys.index, [each.stop - each.start for each in trials.runs])[rows]].set_axis(
-        rows
-    )
+    keys = pd.DataFrame(trials.keys, columns=["id", "condition"]).iloc[trials.run_of_row[rows]].set_axis(rows)
     task = keys["condition"] if label == BY_CONDITION else pd.Series(label or trials.task, rows)
     series = _entity("sub", keys["id"], "participant")
     if header := _optional_column(trials, session, "session"):
@@ -98,7 +59,9 @@ def read_scans(
 
 
 def _optional_column(trials: Trials, given: str | None, usual: str) -> str | None:
-    is_absent = not headers_called(trials, usual) if given is None else given.lower() == NO_COLUMN
+    is_absent = (
+        not columns_called(typed_headers(trials), usual) if given is None else given.lower() == NO_COLUMN
+    )
     if is_absent:
         return None
     return column_called(trials, given or usual, f"--{usual}")

@@ -39,14 +39,14 @@ class Sheet:
 
 
 def frame_sheet(frame: pd.DataFrame, name: str) -> Sheet:
-    check_size(name, *frame.shape)
+    check_sheet_size(name, *frame.shape)
     levels = [level for level in frame.index.names if level is not None and level not in frame.columns]
     columns = [*map(frame.index.get_level_values, levels), *(column for _, column in frame.items())]
     header = [str(label) for label in (*levels, *frame.columns)]
     return Sheet(name, header, [_cells(column) for column in columns], frame.index)
 
 
-def check_size(name: object, n_rows: int, n_columns: int) -> None:
+def check_sheet_size(name: object, n_rows: int, n_columns: int) -> None:
     limits.check_limit(str(name), n_rows, limits.MAX_ROWS, "rows", SPLIT_IT)
     limits.check_limit(str(name), n_columns, limits.MAX_COLUMNS, "columns", "keep one row per trial")
 
@@ -77,7 +77,7 @@ def parquet_sheet(path: Path) -> Sheet:
     try:
         with path.open("rb") as file:
             parquet = ParquetFile(file)
-            check_size(path, parquet.metadata.num_rows, parquet.metadata.num_columns)
+            check_sheet_size(path, parquet.metadata.num_rows, parquet.metadata.num_columns)
             frame = parquet.read().to_pandas(integer_object_nulls=True)
     except pa.ArrowException as error:
         raise InputError(f"{path} is not a Parquet file that can be read; save it again.") from error

@@ -15,7 +15,7 @@ from cogmaps.spaces import Arms, Features, Graph
 EDGE_ROLES = ("graph", "source", "target", "weight")
 
 
-def check_size(subject: str, n_options: int) -> None:
+def check_option_count(subject: str, n_options: int) -> None:
     limits.check_limit(subject, n_options, limits.MAX_OPTIONS, "options", "check the ids")
     if n_options < 2:
         raise InputError(f"{subject} has only one option; list all that could be chosen with --options.")
@@ -30,7 +30,7 @@ def read_options(source: Source, columns: Mapping[str, str], screened: bool = Tr
         source, ("choice", "mean_reward"), columns, strict=False, name="The options table", screened=screened
     )
     ids = table.ids("choice")
-    check_size(table.name, len(ids.labels))
+    check_option_count(table.name, len(ids.labels))
     table.refuse(pd.Index(ids.codes).duplicated(), "choice", "is listed twice; keep one row for each option")
     names = tuple(
         name
@@ -84,7 +84,7 @@ class EdgeList:
             nodes = np.union1d(self._sources.codes[rows_of[graph]], self._targets.codes[rows_of[graph]])
             nodes_of[graph] = nodes[nodes >= 0]
             name = self.graphs.labels[graph]
-            check_size(
+            check_option_count(
                 f"{self.table.name}, graph {name!r}" if name else self.table.name, len(nodes_of[graph])
             )
         n_pairs = sum(len(nodes) ** 2 for nodes in nodes_of.values())

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from cogmaps.data.headers import Roles
-from cogmaps.data.sheets import HEADER_WITHIN_ROWS, Sheet, best_row, check_size
+from cogmaps.data.sheets import HEADER_WITHIN_ROWS, Sheet, best_row, check_sheet_size
 from cogmaps.errors import InputError
 
 SEPARATORS = (",", ";", "\t", "|")
@@ -91,7 +91,7 @@ def _sheet(path: Path, content: bytes, separator: str, at: int) -> Sheet:
 def _cells(
     path: Path, content: bytes, separator: str, width: int, n_lines_above: int
 ) -> tuple[list[pa.ChunkedArray], np.ndarray]:
-    check_size(path, 0, width)
+    check_sheet_size(path, 0, width)
     blank: list[int] = []
     ragged: list[pyarrow.csv.InvalidRow] = []
 
@@ -132,7 +132,7 @@ def _cells(
             f"{path}, row {row.number}: {row.text[:60]!r} has {row.actual_columns} cell(s) where the header "
             f"has {width}; {remedy}."
         ) from error
-    check_size(path, cells.num_rows, 0)
+    check_sheet_size(path, cells.num_rows, 0)
     first = n_lines_above + 1
     rows = np.arange(first, first + cells.num_rows + len(blank), dtype=np.int32)
     return cells.columns, np.delete(rows, [number - first for number in blank])

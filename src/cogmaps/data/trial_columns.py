@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cogmaps.data.cells import NA_SPELLINGS, id_key
+from cogmaps.data.cells import NO_LEVEL, id_key
 from cogmaps.data.checked_trials import Trials
-from cogmaps.data.headers import listing, name_key
+from cogmaps.data.clean_columns import refuse_rows
+from cogmaps.data.headers import its_columns, name_key
 from cogmaps.data.options import TableOptions
 from cogmaps.data.response_times import time_roles
 from cogmaps.data.trials import roles_of
@@ -42,10 +43,8 @@ def find_header(trials: Trials, name: str) -> str:
     timing = set(map(name_key, (*time_roles(trials.task), *time_roles("bandit"))))
     hidden |= {str(each) for each in trials.table if name_key(str(each)) in timing}
     if header is None:
-        others = listing([str(each) for each in trials.table if each not in hidden], 30)
-        raise InputError(
-            f"The table has no column {name!r} for the model to read. Its columns are: {others}."
-        )
+        others = its_columns(str(each) for each in trials.table if each not in hidden)
+        raise InputError(f"The table has no column {name!r} for the model to read. {others}")
     if header in hidden:
         raise InputError(
             f"A model cannot read the column {name!r}, since as the {header.removesuffix('_as_given')} it "
@@ -63,17 +62,13 @@ def read_cells(trials: Trials, header: str, is_needed: np.ndarray, *, may_mix: b
     column = trials.table[header]
 
     def refuse(is_wrong: pd.Series, problem: str) -> None:
-        if (rows := column.index[is_wrong.to_numpy(bool) & is_needed]).size:
-            cell = column[rows.min()]
-            shown = "an empty cell" if pd.isna(cell) else repr(str(cell)[:40])
-            others = f" (and {rows.size - 1:,} more like it)" if rows.size > 1 else ""
-            raise InputError(f"{trials.place(rows.min())}, column {header}: {shown} {problem}{others}.")
+        refuse_rows(trials, np.flatnonzero(is_wrong.to_numpy(bool) & is_needed), header, problem)
 
     if pd.api.types.is_numeric_dtype(column):
         cells = column.astype(float).replace([np.inf, -np.inf], np.nan)
     else:
         cells = column.astype("string")
-        cells = cells.mask(cells.str.lower().isin(NA_SPELLINGS - {"none"}))
+        cells = cells.mask(cells.str.lower().isin(NO_LEVEL))
     refuse(
         cells.isna(),
         "is a gap in a column that the model reads; fill it in, or leave the row out with --where",

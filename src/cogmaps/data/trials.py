@@ -4,22 +4,16 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from cogmaps.data import bandit, maze_table, two_step
-from cogmaps.data.bandit import BanditTrials
 from cogmaps.data.checked_trials import Trials
 from cogmaps.data.design_line import design_line
-from cogmaps.data.headers import listing, name_key
-from cogmaps.data.maze_table import MazeTrials
+from cogmaps.data.headers import its_columns, name_key
 from cogmaps.data.options import TableOptions, flag
 from cogmaps.data.raw_table import Table
 from cogmaps.data.response_times import time_roles
 from cogmaps.data.row_selection import keep_trials, keep_where
-from cogmaps.data.runs import RunRows
 from cogmaps.data.sidecars import read_sidecar
 from cogmaps.data.table_reader import Source, read_table
-from cogmaps.data.two_step import TwoStepTrials
 from cogmaps.errors import InputError, unknown_name
-
-__all__ = ["BanditTrials", "MazeTrials", "RunRows", "TableOptions", "Trials", "TwoStepTrials", "read_trials"]
 
 
 @dataclass(frozen=True)
@@ -159,7 +153,7 @@ def _read(source: Source, options: TableOptions, screened: bool) -> Trials:
     if "participant" not in table and table.row_word == "row" and not table.likely_column("participant"):
         raise InputError(
             f"{table.name} has no 'participant' column; name yours with --column participant=NAME, or give a "
-            f"folder with one file for each participant. Its columns are: {listing(list(table.columns), 30)}."
+            f"folder with one file for each participant. {its_columns(table.headers.values())}"
         )
     table = keep_where(table, options.where)
     table = keep_trials(table, task.times, task.responses, is_chosen=bool(options.where))
@@ -178,7 +172,7 @@ def roles_of(task: str) -> tuple[str, ...]:
 
 def without_other_columns(trials: Trials, but: Iterable[str]) -> Trials:
     """The trials with only the columns that have a role, and those named."""
-    roles = _TASKS[trials.task].roles
+    roles = roles_of(trials.task)
     kept = {*roles, *(f"{role}_as_given" for role in roles), *but}
     kept |= {*trials.options.offered, *trials.options.feedback}
     return replace(trials, table=trials.table[[name for name in trials.table if name in kept]])

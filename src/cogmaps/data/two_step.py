@@ -47,6 +47,7 @@ class TwoStepTrials(Trials):
 
 
 def read_two_step(table: Table, options: TableOptions) -> TwoStepTrials:
+    options = replace(options, missed=(*options.missed, "-1"))  # no coding has that
     has_choice2 = _has_choice2(table, options)
     table.require("participant", "choice1", "choice2" if has_choice2 else "state", "reward")
     if not has_choice2:
@@ -140,10 +141,10 @@ def _words(table: Table, options: TableOptions, starts: Ids) -> dict[str, Ids]:
     """The columns of choices and states that hold words, or other numbers in each start state."""
     words: dict[str, Ids] = {}
     for role in (role for role in CODINGS if role in table):
-        numbers = table.numbers(role, missing=(*options.missed, "-1"), where=False)
+        numbers = table.numbers(role, missing=options.missed, where=False)
         n_codes = len(np.unique(numbers[~np.isnan(numbers)]))
         if not n_codes or (role == "choice1" and len(starts.labels) > 1 and n_codes > 2):
-            (ids,) = table.optional_ids(role, missing=(*options.missed, "-1"))
+            (ids,) = table.optional_ids(role, missing=options.missed)
             refuse_codes_for_misses(table, role, ids, "rename it")
             words |= {role: ids} if ids.labels else {}
     return words
@@ -179,11 +180,11 @@ def _states(table: Table, options: TableOptions) -> np.ndarray:
     """Of two codes neither is a miss: the states may be 0/1 where the choices are 1/2, with 0 for a miss."""
     unlike_states = [code for code in options.missed if code not in ("0", "1", "2", "3")]
     roles = [role for role in ("choice1", "choice2") if role in table]
-    choices = table.optional_ids(*roles, missing=(*options.missed, "-1"), any_spelling=True)
+    choices = table.optional_ids(*roles, missing=options.missed, any_spelling=True)
     is_answered = (choices[0].codes >= 0) & (choices[-1].codes >= 0)
-    states = table.numbers("state", whole=True, missing=(*unlike_states, "-1"), where=is_answered)
+    states = table.numbers("state", whole=True, missing=unlike_states, where=is_answered)
     if len(np.unique(states[is_answered & ~np.isnan(states)])) > 2:
-        return table.numbers("state", missing=(*options.missed, "-1"), where=False)
+        return table.numbers("state", missing=options.missed, where=False)
     return states
 
 
@@ -205,7 +206,7 @@ def _responses(
                 table, role, words[role], given["state"] if role == "choice2" else starts.codes
             )
             continue
-        given[role] = values = table.numbers(role, whole=True, missing=(*options.missed, "-1"))
+        given[role] = values = table.numbers(role, whole=True, missing=options.missed)
         is_coded_miss = np.isnan(values) & ~np.isnan(table.numbers(role, where=False))
         if len(np.unique(values[~np.isnan(values)])) < 2:
             table.refuse(

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from cogmaps.data import limits
 from cogmaps.data.headers import Roles, listing
-from cogmaps.data.sheets import HEADER_WITHIN_ROWS, Sheet, best_row, check_size
+from cogmaps.data.sheets import HEADER_WITHIN_ROWS, Sheet, best_row, check_sheet_size
 from cogmaps.errors import InputError
 from cogmaps.progress import progress
 
@@ -39,7 +39,7 @@ def workbook_sheet(path: Path, roles: Roles) -> Sheet:
     if blanks:
         _refuse_unsaved_formulas(path, table.title, blanks)
     width = max(map(len, rows))
-    check_size(path, len(rows), width)
+    check_sheet_size(path, len(rows), width)
     header, *body = (row + [""] * (width - len(row)) for row in rows)
     cells = [pa.chunked_array([[row[i] for row in body]], pa.string()) for i in range(width)]
     others = [heading.title for heading in headings if heading is not table and any(heading.fit)]

@@ -11,7 +11,7 @@ from cogmaps.data.environments import KEYS
 from cogmaps.data.headers import name_key
 from cogmaps.data.limits import MAX_OFFERED, MAX_OPTIONS, check_limit
 from cogmaps.data.offers import offer_names
-from cogmaps.data.options import BY_ROUND, SPACE_OPTIONS, TableOptions
+from cogmaps.data.options import BY_ROUND, TableOptions
 from cogmaps.data.space_files import EdgeList, read_options
 from cogmaps.data.table_reader import read_table
 from cogmaps.data.trials import read_trials, roles_of
@@ -26,8 +26,7 @@ def template_trials(options: TableOptions, design: Design | None = None) -> Band
     """It has one trial on each graph or environment."""
     design = design or Design()
     options = _with_arms(options, design)
-    has_space = any(getattr(options, name) is not None for name in SPACE_OPTIONS)
-    grid = options.grid if has_space else (8, 8)
+    grid = options.grid if options.has_space else (8, 8)
     are_chances = design.win_lose or (design.means and 0 <= min(design.means) <= max(design.means) <= 1)
     scale = options.reward_range or ((0, 1) if are_chances else (0, 100))
     origin = options.origin or 0 if grid else None
@@ -73,11 +72,10 @@ def random_offers(n_options: np.ndarray, count: int, rng: np.random.Generator) -
 
 
 def _with_arms(options: TableOptions, design: Design) -> TableOptions:
-    has_space = any(getattr(options, name) is not None for name in SPACE_OPTIONS)
-    if design.arms and has_space:
+    if design.arms and options.has_space:
         raise InputError("--arms says what the options are; drop it, or --grid, --options and --edges.")
     count = design.arms or len(design.means or ())
-    if has_space or not count:
+    if options.has_space or not count:
         return options
     if count < 2:
         raise InputError("--arms takes a whole number from 2.")

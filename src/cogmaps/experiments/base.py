@@ -136,7 +136,7 @@ class Experiment(ABC):
         for name in _OF_BANDITS:
             if trials.task != "bandit" and getattr(design, name, None) is not None:
                 raise InputError(f"{flag(name)} does not apply to --task {trials.task}; drop it.")
-        self.keys = [(run.participant, run.condition) for run in trials.runs]
+        self.keys = trials.keys
         self.coded = {str(name): column.to_numpy() for name, column in trials.coded.items()}
 
     @classmethod
