@@ -2,21 +2,19 @@
 
 import functools
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from cogmaps.analysis.fitted_study import FittedRun, FittedStudy
 from cogmaps.analysis.verdicts import PEOPLE, VERDICTS, Measure, share, verdict_table
 from cogmaps.experiments.bandit import BanditExperiment
-from cogmaps.experiments.bandit_stages import BanditStage
-from cogmaps.fitting.workers import Workers, run_jobs
+from cogmaps.experiments.bandit_payoffs import positions_in_round
 from cogmaps.models.bandit.events import scale_rewards
 from cogmaps.models.likelihood import Likelihood
-from cogmaps.models.model import ChoiceRows, Model
-from cogmaps.seeds import stream
 from cogmaps.spaces import Arms, Space
 
 MEASURES = ("reward", "distance", "repeat")
@@ -26,66 +24,44 @@ _REWARD_TOLERANCE = 0.05  # of the range
 _MOST_WORK = 3e8  # options times squared trials, summed over a cell's rounds
 
 
-@dataclass(frozen=True)
-class _Job:
-    run: ChoiceRows
-    stage: BanditStage | None
-    points: Sequence[np.ndarray]
-    repeats: Sequence[int]
-
-
-def predictive_checks(
-    experiment: BanditExperiment,
-    models: Sequence[Model],
-    points: Sequence[np.ndarray],
-    *,
-    seed: int,
-    workers: Workers,
-) -> dict[str, pd.DataFrame]:
+def predictive_checks(study: FittedStudy[BanditExperiment]) -> dict[str, pd.DataFrame]:
     """Mean reward, distance from the last choice and repeat rate at each trial of a round.
 
     Each context counts as a round, and repeats count only where the offers allow one. Where the
     payoffs are known, each fitted model replays its participant's own rounds freely.
     Otherwise it predicts one step ahead from their real history, which gives no rewards.
     """
+    experiment, conditions = study.experiment, pd.Series(study.conditions)
     plays_freely = experiment.rewards.are_known
-    indices = np.flatnonzero(~np.isnan(np.hstack(points)).any(axis=1)).tolist()
-    conditions = pd.Series([experiment.keys[index][1] for index in indices])
-    n_rounds = pd.Series([experiment.coded["round_start"][experiment.rows(index)].sum() for index in indices])
-    rounds_of_cell = n_rounds.groupby(conditions).transform("sum")
-    first = experiment.run(0)
-    affordable = _MOST_WORK / (first.masks.shape[1] * first.events.longest_round**2)
-    wanted = [min(ROUNDS_A_CELL if model.is_compiled else _ROUNDS_IN_PYTHON, affordable) for model in models]
-
-    def make_job(number: int) -> _Job:
-        index = indices[number]
-        rng = stream(seed, "check", *experiment.keys[index])
-        stage = experiment.stage(index, rng) if plays_freely else None
-        repeats = [min(math.ceil(rounds / rounds_of_cell[number]), _MOST_REPLAYS) for rounds in wanted]
-        return _Job(experiment.run(index), stage, [own[index] for own in points], repeats)
-
-    curves = run_jobs(
-        partial(_curves, models=models, seed=seed),
-        make_job,
-        len(indices),
-        label="Checking predictions",
-        workers=workers,
-        releases_gil=all(model.is_compiled for model in models),
-    )
-    names, (low, high) = [PEOPLE, *(model.name for model in models)], experiment.trials.reward_range
+    curves = study.of_each_run(partial(_curves, repeats=_repeats(study)), plays=plays_freely)
+    names, (low, high) = [PEOPLE, *study.model_names], experiment.trials.reward_range
     parts = [
         _summary([curves[number] for number in numbers], names).assign(condition=condition)
         for condition, numbers in conditions.groupby(conditions, sort=False).indices.items()
     ]
-    if not parts:
-        return {}
     table = pd.concat(parts, ignore_index=True).assign(method="simulated" if plays_freely else "one step")
     is_reward = table["measure"] == "reward"
     table.loc[is_reward, "mean"] = (low + high) / 2 + (high - low) * table["mean"]
     table.loc[is_reward, "se"] *= high - low
     return {
         "checks/curves": table[["condition", "model", "measure", "trial", "mean", "se", "n", "method"]],
-        VERDICTS: _verdicts(curves, conditions.tolist(), names[1:], experiment.trials.reward_range),
+        VERDICTS: _verdicts(curves, study.conditions, study.model_names, experiment.trials.reward_range),
+    }
+
+
+def _repeats(study: FittedStudy[BanditExperiment]) -> dict[str, list[int]]:
+    """For each condition, how often each model replays a run."""
+    experiment, n_rounds = study.experiment, Counter[str]()
+    for index, condition in zip(study.indices, study.conditions, strict=True):
+        n_rounds[condition] += experiment.coded["round_start"][experiment.rows(index)].sum()
+    first = experiment.run(0)
+    affordable = _MOST_WORK / (first.masks.shape[1] * first.events.longest_round**2)
+    wanted = [
+        min(ROUNDS_A_CELL if model.is_compiled else _ROUNDS_IN_PYTHON, affordable) for model in study.models
+    ]
+    return {
+        condition: [min(math.ceil(rounds / count), _MOST_REPLAYS) for rounds in wanted]
+        for condition, count in n_rounds.items()
     }
 
 
@@ -107,11 +83,10 @@ def _verdicts(
     return verdict_table(np.array(values), conditions, models, measures)
 
 
-def _curves(job: _Job, models: Sequence[Model], seed: int) -> np.ndarray:
+def _curves(fitted: FittedRun, repeats: Mapping[str, Sequence[int]]) -> np.ndarray:
     """`(1 + n_models, n_measures, longest round)`: one participant's means, and their fitted models'."""
-    run, events = job.run, job.run.events
-    rows = np.arange(len(run.chosen))
-    trial = rows - np.maximum.accumulate(np.where(events.round_start, rows, 0))
+    run, events, stage = fitted.run, fitted.run.events, fitted.stage
+    rows, trial = np.arange(len(run.chosen)), positions_in_round(events.round_start)
     last = np.maximum.accumulate(np.where(events.choice >= 0, rows, -1))
     last = np.append(-1, last[:-1]).clip(0)  # the row of the choice before; only scored rows use it
     distances = None if type(events.spaces[0]) is Arms else _distance_tables(events.spaces)
@@ -125,13 +100,10 @@ def _curves(job: _Job, models: Sequence[Model], seed: int) -> np.ndarray:
         return np.array([part.mean(axis=0) for part in parts])
 
     measured = [measure(events.choice, events.reward)]
-    for model, point, repeats in zip(models, job.points, job.repeats, strict=True):
-        if job.stage:
-            rng = stream(seed, "check", run.participant, run.condition, model.name)
-            plays = job.stage.plays(model, point, rng, repeats)
-            measured.append(
-                measure(plays.choices, scale_rewards(plays.rewards, job.stage.script.reward_range))
-            )
+    for (model, point, rng), count in zip(fitted.players(), repeats[run.condition], strict=True):
+        if stage:
+            plays = stage.plays(model, point, rng, count)
+            measured.append(measure(plays.choices, scale_rewards(plays.rewards, stage.script.reward_range)))
             continue
         chances, previous = Likelihood(model, run).probabilities(point), events.choice[last]
         reach = blank[:, None] if distances is None else distances[events.space, previous, : chances.shape[1]]

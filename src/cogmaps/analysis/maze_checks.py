@@ -1,21 +1,18 @@
 """Learning curves of people and their fitted models, and the values that those models learned."""
 
 import math
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from cogmaps.analysis.fitted_study import FittedRun, FittedStudy
 from cogmaps.analysis.verdicts import PEOPLE, VERDICTS, Measure, share, verdict_table
 from cogmaps.data.checked_trials import Trials
-from cogmaps.experiments.maze import MazeExperiment, MazeStage, episode_starts
-from cogmaps.fitting.workers import Workers, run_jobs
-from cogmaps.models.model import ChoiceRows, Model
+from cogmaps.experiments.maze import MazeExperiment, episode_starts
+from cogmaps.models.model import ChoiceRows
 from cogmaps.models.sequential.readout import action_values
-from cogmaps.seeds import stream
 
 MOST_LAYOUTS = 4
 RUNS_A_CELL, _RUNS_IN_PYTHON = 200, 20
@@ -29,51 +26,18 @@ _MEASURES = (
 )
 
 
-@dataclass(frozen=True)
-class _Job:
-    run: ChoiceRows
-    stage: MazeStage
-    points: Sequence[np.ndarray]
-    n_people: int
-    layouts: Sequence[int]
-    goal_pays: bool  # then an ending that pays nothing is no goal
-
-
-def predictive_checks(
-    experiment: MazeExperiment,
-    models: Sequence[Model],
-    points: Sequence[np.ndarray],
-    *,
-    seed: int,
-    workers: Workers,
-) -> dict[str, pd.DataFrame]:
+def predictive_checks(study: FittedStudy[MazeExperiment]) -> dict[str, pd.DataFrame]:
     """Each episode's steps, reward and ending, and each state's value when a participant left a layout.
 
     For the curves, each fitted model plays its participant's layouts and starts freely. For the values, it
     learns from the participant's own steps. Both are means over participants.
     """
-    indices = np.flatnonzero(~np.isnan(np.hstack(points)).any(axis=1)).tolist()
-    if not indices:
-        return {}
-    sizes = Counter(experiment.keys[index][1] for index in indices)
-    layouts = most_used_layouts(experiment.trials)
-    goal_pays = bool((experiment.steps.reward[experiment.steps.terminated] > 0).any())
-
-    def make_job(number: int) -> _Job:
-        index, (_, condition) = indices[number], experiment.keys[indices[number]]
-        stage = experiment.stage(index, stream(seed, "check", *experiment.keys[index]))
-        own = [each[index] for each in points]
-        return _Job(experiment.run(index), stage, own, sizes[condition], layouts[condition], goal_pays)
-
-    found = run_jobs(
-        partial(_check, models=models, seed=seed),
-        make_job,
-        len(indices),
-        label="Checking predictions",
-        workers=workers,
-        releases_gil=all(model.is_compiled for model in models),
-    )
-    conditions, names = [experiment.keys[index][1] for index in indices], [model.name for model in models]
+    steps, layouts = study.experiment.steps, most_used_layouts(study.experiment.trials)
+    goal_pays = bool(
+        (steps.reward[steps.terminated] > 0).any()
+    )  # then an ending that pays nothing is no goal
+    found = study.of_each_run(partial(_check, layouts=layouts, goal_pays=goal_pays))
+    conditions, names = study.conditions, study.model_names
     curves = [curve for curve, _ in found]
     tables = {
         "checks/curves": _mean_curves(curves, conditions, [PEOPLE, *names]),
@@ -126,18 +90,19 @@ def _curves(run: ChoiceRows, goal_pays: bool) -> np.ndarray:
     return np.array([steps, np.add.reduceat(events.reward, first), is_goal[first + steps - 1]])
 
 
-def _check(job: _Job, models: Sequence[Model], seed: int) -> tuple[np.ndarray, list[pd.DataFrame]]:
+def _check(
+    fitted: FittedRun, layouts: Mapping[str, Sequence[int]], goal_pays: bool
+) -> tuple[np.ndarray, list[pd.DataFrame]]:
     """Curves, `(1 + n_models, n_curves, n_episodes)`, and tables of values."""
-    run, events, stage = job.run, job.run.events, job.stage
-    curves, values = {PEOPLE: _curves(run, job.goal_pays)}, []
-    for model, point in zip(models, job.points, strict=True):
-        rng = stream(seed, "check", run.participant, run.condition, model.name)
+    run, events, stage = fitted.run, fitted.run.events, fitted.stage
+    curves, values = {PEOPLE: _curves(run, goal_pays)}, []
+    for model, point, rng in fitted.players():
         wanted = min(RUNS_A_CELL if model.is_compiled else _RUNS_IN_PYTHON, _MOST_STEPS / len(run.chosen))
-        repeats = range(math.ceil(wanted / job.n_people))
+        repeats = range(math.ceil(wanted / fitted.n_people))
         curves[model.name] = np.mean(
-            [_curves(stage.play(model, point, rng), job.goal_pays) for _ in repeats], axis=0
+            [_curves(stage.play(model, point, rng), goal_pays) for _ in repeats], axis=0
         )
-        for layout in (layout for layout in job.layouts if layout in events.layout):
+        for layout in (layout for layout in layouts[run.condition] if layout in events.layout):
             so_far = events.take(slice(np.flatnonzero(events.layout == layout)[-1] + 1))
             table, offered = action_values(model, so_far, point), events.structure.available[layout]
             if table is not None:

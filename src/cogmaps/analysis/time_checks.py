@@ -1,17 +1,13 @@
 """Quantiles of response times by difficulty: people beside their fitted diffusions."""
 
-from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from cogmaps.experiments import Experiment
-from cogmaps.fitting.workers import Workers, run_jobs
+from cogmaps.analysis.fitted_study import FittedRun, FittedStudy
 from cogmaps.models.choice.diffusion import draw_times
 from cogmaps.models.likelihood import Likelihood
-from cogmaps.models.model import ChoiceRows, Model
-from cogmaps.seeds import stream
 
 QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 DIFFICULTIES = ("hard", "medium", "easy")
@@ -19,34 +15,20 @@ LEAST_TIMES = 15  # of one run
 _REPEATS = 10
 
 
-def time_checks(
-    experiment: Experiment,
-    models: Sequence[Model],
-    points: Sequence[np.ndarray],
-    *,
-    seed: int,
-    workers: Workers,
-) -> dict[str, pd.DataFrame]:
+def time_checks(study: FittedStudy) -> dict[str, pd.DataFrame]:
     """Means over participants of each one's quantiles, `observed` and `simulated` on their real history.
 
     A person's trials fall into thirds by how far the fitted model's choice probability is from a half.
     """
     parts = []
-    for model, own in zip(models, points, strict=True):
+    for model, points in zip(study.models, study.points, strict=True):
         if not model.has_times:
             continue
-        indices = np.flatnonzero(~np.isnan(own).any(axis=1))
-        found = run_jobs(
-            partial(_quantiles, model=model, seed=seed),
-            partial(_job, experiment, own, indices),
-            len(indices),
-            label="Checking response times",
-            workers=workers,
-            releases_gil=model.is_compiled,
-        )
+        alone = replace(study, models=[model], points=[points])
+        found = alone.of_each_run(_quantiles, plays=False, label="Checking response times")
         parts += [
-            (experiment.keys[index][1], model.name, difficulty, quantile, *pair)
-            for index, of_run in zip(indices, found, strict=True)
+            (condition, model.name, difficulty, quantile, *pair)
+            for condition, of_run in zip(alone.conditions, found, strict=True)
             for difficulty, of_third in zip(DIFFICULTIES, of_run, strict=False)
             for quantile, pair in zip(QUANTILES, of_third, strict=True)
         ]
@@ -63,17 +45,10 @@ def time_checks(
     return {"checks/times": table.reset_index()}
 
 
-def _job(
-    experiment: Experiment, points: np.ndarray, indices: np.ndarray, number: int
-) -> tuple[ChoiceRows, np.ndarray]:
-    return experiment.run(indices[number]), points[indices[number]]
-
-
-def _quantiles(job: tuple[ChoiceRows, np.ndarray], model: Model, seed: int) -> list[np.ndarray]:
+def _quantiles(fitted: FittedRun) -> list[np.ndarray]:
     """For each difficulty, `(n_quantiles, 2)`. Each simulated sample is as small as the observed one."""
-    run, point = job
+    run, (model, point, rng) = fitted.run, next(fitted.players("times"))
     assert run.times is not None
-    rng = stream(seed, "times", run.participant, run.condition, model.name)
     simulated = draw_times(model, run, point, rng, _REPEATS)
     rows = np.flatnonzero(~np.isnan(run.times + simulated[0]))
     if len(rows) < LEAST_TIMES:

@@ -1,19 +1,16 @@
 """Stay probabilities and their regression: people beside their fitted models."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
+from cogmaps.analysis.fitted_study import FittedRun, FittedStudy
 from cogmaps.analysis.verdicts import PEOPLE, SHARE_TOLERANCE, VERDICTS, Measure, share, verdict_table
 from cogmaps.experiments.stays import stay_analysis, stay_counts, stay_probabilities
-from cogmaps.experiments.two_step import TwoStepExperiment, TwoStepStage
-from cogmaps.fitting.workers import Workers, run_jobs
-from cogmaps.models.model import ChoiceRows, Model
-from cogmaps.seeds import stream
+from cogmaps.experiments.two_step import TwoStepExperiment
+from cogmaps.models.model import ChoiceRows
 
 _CODING = np.array([[1, 1, 1, 1], [1, 1, -1, -1], [1, -1, 1, -1], [1, -1, -1, 1]])
 RUNS_A_CELL, _RUNS_IN_PYTHON = 2000, 200
@@ -31,35 +28,11 @@ def stay_regression(counts: np.ndarray) -> np.ndarray:
     return np.where(pairs > 0, np.log((stays + 0.5) / (pairs - stays + 0.5)), np.nan) @ _CODING.T / 4
 
 
-def predictive_checks(
-    experiment: TwoStepExperiment,
-    models: Sequence[Model],
-    points: Sequence[np.ndarray],
-    *,
-    seed: int,
-    workers: Workers,
-) -> dict[str, pd.DataFrame]:
+def predictive_checks(study: FittedStudy[TwoStepExperiment]) -> dict[str, pd.DataFrame]:
     """Each participant's measures, and their mean over runs of the same length by each fitted model."""
-    indices = np.flatnonzero(~np.isnan(np.hstack(points)).any(axis=1)).tolist()
-    if not indices:
-        return {}
-    sizes = Counter(experiment.keys[index][1] for index in indices)
-
-    def make_job(number: int) -> tuple[ChoiceRows, TwoStepStage, list[np.ndarray], int]:
-        index = indices[number]
-        stage = experiment.stage(index, stream(seed, "check", *experiment.keys[index]))
-        return experiment.run(index), stage, [own[index] for own in points], sizes[experiment.keys[index][1]]
-
-    measured = run_jobs(
-        partial(_measure, models=models, seed=seed),
-        make_job,
-        len(indices),
-        label="Checking predictions",
-        workers=workers,
-        releases_gil=all(model.is_compiled for model in models),
-    )
+    experiment, measured = study.experiment, study.of_each_run(_measure)
     keys = [
-        (*experiment.keys[index], name) for index in indices for name in (PEOPLE, *(m.name for m in models))
+        (*experiment.keys[index], name) for index in study.indices for name in (PEOPLE, *study.model_names)
     ]
     table = pd.DataFrame(keys, columns=["participant", "condition", "model"])
     analysis = stay_analysis(experiment.variant)
@@ -71,21 +44,16 @@ def predictive_checks(
     )
     # Differences between means of two cells each.
     values = np.array(measured)[..., :4] @ (_CODING[[0, 1, 3]] / [[4], [2], [2]]).T
-    conditions = [experiment.keys[index][1] for index in indices]
-    verdicts = verdict_table(values, conditions, [model.name for model in models], measures)
+    verdicts = verdict_table(values, study.conditions, study.model_names, measures)
     return {"checks/stay": table, VERDICTS: verdicts}
 
 
-def _measure(
-    job: tuple[ChoiceRows, TwoStepStage, list[np.ndarray], int], models: Sequence[Model], seed: int
-) -> np.ndarray:
-    run, stage, points, n_people = job
-    groups: list[Iterable[ChoiceRows]] = [[run]]
-    rows = []
-    for model, point in zip(models, points, strict=True):
-        rng = stream(seed, "check", run.participant, run.condition, model.name)
+def _measure(fitted: FittedRun) -> np.ndarray:
+    groups: list[Iterable[ChoiceRows]] = [[fitted.run]]
+    stage, rows = fitted.stage, []
+    for model, point, rng in fitted.players():
         wanted = min(RUNS_A_CELL if model.is_compiled else _RUNS_IN_PYTHON, _MOST_TRIALS / len(stage.trial))
-        groups.append(stage.plays(model, point, rng, math.ceil(wanted / n_people)))
+        groups.append(stage.plays(model, point, rng, math.ceil(wanted / fitted.n_people)))
     for runs in groups:
         counts = np.array([stay_counts(each.events, stage.trial, stage.variant) for each in runs])
         rows.append(pd.DataFrame(np.hstack([stay_probabilities(counts), stay_regression(counts)])).mean())

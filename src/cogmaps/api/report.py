@@ -110,10 +110,11 @@ def add_checks(
 ) -> Results:
     """The results with the tables of predictive checks and diagnostics. `separate` are the runs' own fits."""
     from cogmaps.analysis.checks import check_tables
+    from cogmaps.analysis.fitted_study import FittedStudy
     from cogmaps.analysis.flatness import FLATNESS, flatness_table
 
     points = [fitted_points(results, model, experiment.keys) for model in models]
-    tables = check_tables(experiment, models, points, seed=results.run["seed"], workers=workers)
+    tables = check_tables(FittedStudy(experiment, models, points, results.run["seed"], workers))
     tables[FLATNESS] = flatness_table(experiment, models, workers, separate)
     return replace(results, tables={**results.tables, **tables}, run={**results.run, "has_checks": True})
 

@@ -1,6 +1,6 @@
 """The page of a results folder."""
 
-from types import ModuleType
+from importlib import import_module
 
 from cogmaps.report.check_verdicts import verdict_sections
 from cogmaps.report.fit_comparison import comparison_section
@@ -15,11 +15,18 @@ from cogmaps.report.style import styled
 from cogmaps.results.folder import Results
 from cogmaps.results.network import without_network
 
+# Each has the task's `check_sections`, `behaviour` and `describe_models`. Only that task's code is loaded.
+_MODULES = {
+    "bandit": "cogmaps.report.bandit_sections",
+    "two-step": "cogmaps.report.two_step_sections",
+    "maze": "cogmaps.report.maze_sections",
+}
+
 
 @styled
 def fit_page(results: Results) -> Page:
     results = without_network(results)
-    own = _sections_of(results.trials.task)
+    own = import_module(_MODULES[results.trials.task])
     sections = [
         *findings_sections(results),
         comparison_section(results),
@@ -36,18 +43,3 @@ def fit_page(results: Results) -> Page:
     ]
     count = results.fits["participant"].nunique()
     return render_page(f"Model fits of {count:,} {results.people(count)}", results.answer, sections)
-
-
-def _sections_of(task: str) -> ModuleType:
-    """The module with the task's `check_sections`, `behaviour` and `describe_models`, loaded when needed."""
-    if task == "two-step":
-        from cogmaps.report import two_step_sections
-
-        return two_step_sections
-    if task == "maze":
-        from cogmaps.report import maze_sections
-
-        return maze_sections
-    from cogmaps.report import bandit_sections
-
-    return bandit_sections
