@@ -143,7 +143,7 @@ def test_sides_are_drawn_for_a_plan_and_asked_of_a_table():
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"variant": "kool2016"}, "--task two-step only"), (KOOL | {"variant": "kool"}, "kool2016")],
+    [({"variant": "kool2016"}, "does not apply to --task bandit"), (KOOL | {"variant": "kool"}, "kool2016")],
 )
 def test_a_variant_is_checked(options, message):
     with pytest.raises(cogmaps.InputError, match=message):

@@ -2,7 +2,6 @@
 
 from cogmaps.data.checked_trials import Trials
 from cogmaps.data.options import TableOptions
-from cogmaps.errors import InputError
 from cogmaps.experiments.base import Design, Experiment, Stage
 
 __all__ = ["Design", "Experiment", "Stage", "observed", "planned"]
@@ -24,16 +23,8 @@ def _class_of(task: str) -> type[Experiment]:
 
 
 def observed(trials: Trials, design: Design | None = None, seed: int = 0) -> Experiment:
-    if design and design.levels:
-        raise InputError("--like takes the columns from the fit; drop --levels.")
-    if design and design.variant:
-        raise InputError("--like takes the task from the fit; drop --variant.")
     return _class_of(trials.task)(trials, design, seed)
 
 
 def planned(options: TableOptions, design: Design, seed: int = 0) -> Experiment:
-    if design.variant and options.task != "two-step":
-        raise InputError("--variant applies to --task two-step only; drop it, or check --task.")
-    experiment = _class_of(options.task or "bandit").planned(options, design, seed)
-    experiment.trial_columns.planned_levels = design.levels or {}
-    return experiment
+    return _class_of(options.task or "bandit").planned(options, design, seed)

@@ -45,18 +45,22 @@ class BanditExperiment(Experiment):
         rewards: Where simulated ones come from.
     """
 
+    design_options = (
+        *("rounds", "trials", "noise_sd", "smoothness"),
+        *("arms", "means", "drift", "reverse_every", "win_lose"),
+    )
+    own_columns, roles_from_levels = ("round", "trial"), ("context",)
     trials: BanditTrials
 
     def __init__(
         self, trials: BanditTrials, design: Design | None = None, seed: int = 0, *, is_planned: bool = False
     ) -> None:
-        super().__init__(trials, design, seed)
+        super().__init__(trials, design, seed, is_planned=is_planned)
+        self.is_played = self.coded["choice"] >= 0
         self._rewards = scale_rewards(self.coded["reward"], trials.reward_range)
         self._rounds = trials.table["round"].to_numpy(np.int64)
         self._offered, self._unchosen = trials.offered, scale_rewards(trials.unchosen, trials.reward_range)
-        self._is_planned, self.rewards = is_planned, SimulatedRewards(trials, self.design, seed, is_planned)
-        if self.design.arms and not is_planned:
-            raise InputError("--like takes the options from the fit; drop --arms.")
+        self.rewards = SimulatedRewards(trials, self.design, seed, is_planned)
         self.default_models = _USUAL_MODELS.get(type(trials.spaces[0]), ("gp", "bmt"))
         self._refuse_huge_design()
 
@@ -75,7 +79,7 @@ class BanditExperiment(Experiment):
 
     @cached_property
     def _has_starts(self) -> bool:
-        if self._is_planned:
+        if self.is_planned:
             return not (self.trials.options.offered or self.design.arms or self.design.means)
         return bool((self.coded["start"] >= 0).any())
 
@@ -88,10 +92,6 @@ class BanditExperiment(Experiment):
             )
         spaces, reward_range = self.trials.spaces, self.trials.reward_range
         return bandit_model(recipe, spaces, reward_range=reward_range, conventions=conventions)
-
-    @property
-    def is_played(self) -> np.ndarray:
-        return self.coded["choice"] >= 0
 
     def provide_for(self, models: Sequence[Model]) -> None:
         super().provide_for(models)
@@ -176,7 +176,7 @@ class BanditExperiment(Experiment):
             rows, rounds, is_first = self._resized(rows, is_first, rng)
         space, choice, start = (self.coded[name][rows] for name in ("space", "choice", "start"))
         n_options = np.array([each.n_options for each in self.trials.spaces])[space]
-        if self._is_planned and self._has_starts:
+        if self.is_planned and self._has_starts:
             start = rng.integers(n_options)
         trial = self._trial_numbers(rows, is_first, is_resized)
         numbered = {"round": rounds, "trial": trial} if is_resized else {}
@@ -240,7 +240,7 @@ class BanditExperiment(Experiment):
         if not worlds.schedule:
             return environment, environment
         stretch = worlds.schedule.stretch(environment, trial)
-        for beyond in trial[(stretch < 0) & (self.coded["choice"][rows] >= 0)][:1]:
+        for beyond in trial[(stretch < 0) & self.is_played[rows]][:1]:
             raise InputError(f"--environments has no mean_reward for trial {beyond}; lower --trials.")
         return environment, np.maximum(stretch, 0)
 
@@ -249,7 +249,7 @@ class BanditExperiment(Experiment):
     ) -> tuple[np.ndarray, np.ndarray]:
         """The options on offer, and whether each one's reward is shown if it is not chosen."""
         options, offered = self.trials.options, self._offered[rows]
-        if self._is_planned:
+        if self.is_planned:
             every = np.arange(len(options.feedback))
             offered = np.where(every < n_options[:, None], every, -1)
             if options.offered:

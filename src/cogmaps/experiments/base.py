@@ -5,9 +5,9 @@ from __future__ import annotations
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -16,14 +16,14 @@ from cogmaps.data.checked_trials import Trials
 from cogmaps.data.options import TableOptions, flag
 from cogmaps.data.response_times import ResponseTimes, read_response_times, sharp_end
 from cogmaps.errors import InputError
-from cogmaps.experiments.column_store import ColumnStore
+from cogmaps.experiments.column_store import ColumnPlan, ColumnStore
 from cogmaps.models.likelihood import Likelihood
 from cogmaps.models.model import ChoiceRows, Model
 from cogmaps.models.recipe import Part, Recipe
 from cogmaps.models.trial_columns import columns_of
 
 _COUNTS = ("rounds", "trials", "arms", "reverse_every")
-_OF_BANDITS = ("arms", "means", "reverse_every", "win_lose")
+_ONLY_PLANNED = {"levels": "columns", "variant": "task", "arms": "options"}  # and what each sets
 
 
 class ShownSetting(NamedTuple):
@@ -124,20 +124,40 @@ class Experiment(ABC):
     Attributes:
         trials: The observed trials; for a planned design, a template that holds its options.
         default_models: The usual ones for the task and its options.
+        design_options: The fields of `Design` that the task takes, beyond `levels`.
+        own_columns: Those that a planned design fills by itself, so that models can read them.
+        roles_from_levels: The task's roles that `--levels` may fill.
         keys: The participant and condition of each number.
+        is_played: The table's rows that models choose on or learn from.
         times: The observed response times, once a model needs them.
     """
 
     default_models: tuple[str, ...]
+    design_options: ClassVar[tuple[str, ...]]
+    own_columns: ClassVar[tuple[str, ...]]
+    roles_from_levels: ClassVar[tuple[str, ...]] = ()
+    is_played: np.ndarray
     times: ResponseTimes | None = None
 
-    def __init__(self, trials: Trials, design: Design | None = None, seed: int = 0) -> None:
-        self.trials, self.design, self.seed = trials, design or Design(), seed
-        for name in _OF_BANDITS:
-            if trials.task != "bandit" and getattr(design, name, None) is not None:
-                raise InputError(f"{flag(name)} does not apply to --task {trials.task}; drop it.")
+    def __init__(
+        self, trials: Trials, design: Design | None = None, seed: int = 0, *, is_planned: bool = False
+    ) -> None:
+        self.trials, self.design, self.seed, self.is_planned = trials, design or Design(), seed, is_planned
+        self._refuse_other_options()
         self.keys = trials.keys
         self.coded = {str(name): column.to_numpy() for name, column in trials.coded.items()}
+
+    def _refuse_other_options(self) -> None:
+        for name in (option.name for option in fields(Design)):
+            if getattr(self.design, name) in (None, {}):
+                continue
+            if name not in (*self.design_options, "levels"):
+                raise InputError(
+                    f"{flag(name)} does not apply to --task {self.trials.task}, which takes "
+                    f"{', '.join(map(flag, self.design_options))}; drop it, or check --task."
+                )
+            if name in _ONLY_PLANNED and not self.is_planned:
+                raise InputError(f"--like takes the {_ONLY_PLANNED[name]} from the fit; drop {flag(name)}.")
 
     @classmethod
     @abstractmethod
@@ -148,14 +168,10 @@ class Experiment(ABC):
     def model(self, recipe: Recipe, conventions: str | None = None) -> Model:
         """Build a model for this task."""
 
-    @property
-    @abstractmethod
-    def is_played(self) -> np.ndarray:
-        """The table's rows that models choose on or learn from."""
-
     @cached_property
     def trial_columns(self) -> ColumnStore:
-        return ColumnStore(self.trials, self.is_played)
+        plan = ColumnPlan(self.design.levels or {}, self.own_columns, self.roles_from_levels)
+        return ColumnStore(self.trials, self.is_played, plan if self.is_planned else None)
 
     def with_examples(self, recipe: Recipe) -> Recipe:
         """The recipe, with real cells for its parts to be tried out on."""
@@ -180,7 +196,7 @@ class Experiment(ABC):
     def _provide_times(self, models: Sequence[Model]) -> None:
         from cogmaps.models.choice.diffusion import refuse_late_times, refuse_more_than_pairs
 
-        if self.trial_columns.planned_levels is not None:
+        if self.is_planned:
             return
         for index in range(len(self.keys)):
             refuse_more_than_pairs(models[0], self.run(index))
@@ -246,6 +262,10 @@ class Experiment(ABC):
         """Where the run lies in `trials.table` and `coded`."""
         run = self.trials.runs[index]
         return slice(run.start, run.stop)
+
+    def played_rows(self, index: int) -> np.ndarray:
+        """Those of its rows that are played."""
+        return self.rows(index).start + np.flatnonzero(self.is_played[self.rows(index)])
 
     def table(self, keys: Sequence[tuple[str, str]], parts: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
         """One trial table, carrying its options, from what `Stage.columns` gave for each key."""

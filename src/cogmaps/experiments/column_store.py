@@ -1,7 +1,7 @@
 """The trial columns that an experiment's models read, for observed runs and simulated ones."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,25 +14,48 @@ from cogmaps.errors import InputError
 from cogmaps.models.trial_columns import NO_COLUMNS, Split, TrialColumn, TrialColumns
 
 MOST_LEVELS = 8
-_NUMBERED = ("round", "episode", "trial")  # a planned design has these of itself
-_DRAWN_BY_TASK = ("state1", "left1")  # and these, if its template does
+
+
+class ColumnPlan(NamedTuple):
+    """Where a design without data gets its columns.
+
+    Attributes:
+        levels: The values of each column that is drawn.
+        own: The columns that the task fills by itself, if its template has them.
+        roles: The task's roles that may be drawn too.
+    """
+
+    levels: Mapping[str, list[Any]]
+    own: tuple[str, ...]
+    roles: tuple[str, ...]
+
+
+def _planned_levels(name: str, plan: ColumnPlan) -> pd.Series:
+    for key, levels in plan.levels.items():
+        if name_key(key) == name_key(name):
+            numbers = pd.to_numeric(pd.Series(levels), errors="coerce").astype(float)
+            return numbers if np.isfinite(numbers).all() else pd.Series(levels).astype(str)
+    raise InputError(
+        f"A planned design has no column {name!r}; give its values, as in --levels {name}=low,high, or "
+        "take the design from a fit with --like."
+    )
 
 
 class ColumnStore:
     """
     Args:
         is_needed: The table's rows that must have no gap.
+        plan: For a design without data.
 
     Attributes:
         of_table: The columns declared so far, with a row for each of the table's.
-        planned_levels: For a design without data, each column's levels.
         fitted: The store of the table that the models were fitted to, if that is another one.
         by_round: The columns that must not change within a round.
     """
 
-    def __init__(self, trials: Trials, is_needed: np.ndarray) -> None:
+    def __init__(self, trials: Trials, is_needed: np.ndarray, plan: ColumnPlan | None) -> None:
         self.trials, self.is_needed, self.of_table = trials, is_needed, NO_COLUMNS
-        self.planned_levels: Mapping[str, list[Any]] | None = None
+        self._plan = plan
         self.fitted: ColumnStore | None = None
         self.by_round: set[str] = set()
         self._drawn: dict[str, np.ndarray] = {}
@@ -41,21 +64,19 @@ class ColumnStore:
         for column in self.of_table.columns:
             if column.name == name:
                 return column
-        own = (*_NUMBERED, *(role for role in _DRAWN_BY_TASK if role in self.trials.table))
-        is_drawn = self.planned_levels is not None and name_key(name) not in own
-        header = self._planned_header(name) if is_drawn else find_header(self.trials, name)
-        given = (
-            self._levels(name)
-            if is_drawn
-            else read_cells(self.trials, header, self.is_needed, may_mix=may_mix)
-        )
+        plan = None if self._fills_itself(name) else self._plan
+        if plan:
+            header, given = self._planned_header(name, plan), _planned_levels(name, plan)
+        else:
+            header = find_header(self.trials, name)
+            given = read_cells(self.trials, header, self.is_needed, may_mix=may_mix)
         labels = () if pd.api.types.is_numeric_dtype(given) else tuple(sorted(given.unique()))
         if self.fitted and (known := self.fitted.declare(name, may_mix=may_mix).labels) != labels:
             if not (labels and set(labels) <= set(known)):
                 raise self._new_levels(name)
             labels = known
         cells = (pd.Index(labels).get_indexer(given) if labels else given.to_numpy()).astype(float)
-        if is_drawn:
+        if plan:
             self._drawn[name], cells = cells, np.resize(cells, len(self.is_needed))
         column = TrialColumn(name, header, labels)
         self.of_table = TrialColumns(
@@ -63,24 +84,17 @@ class ColumnStore:
         )
         return column
 
-    def _planned_header(self, name: str) -> str:
+    def _fills_itself(self, name: str) -> bool:
+        return bool(self._plan and name_key(name) in self._plan.own and name_key(name) in self.trials.table)
+
+    def _planned_header(self, name: str, plan: ColumnPlan) -> str:
         if name_key(name) == "condition":
             return CONDITION_WITHOUT_ROLE
-        if name_key(name) == "context":
-            return "context"
+        if name_key(name) in plan.roles:
+            return name_key(name)
         if name_key(name) in map(name_key, roles_of(self.trials.task)):
             raise InputError(f"A planned design cannot give models the column {name}; use --like with a fit.")
         return name
-
-    def _levels(self, name: str) -> pd.Series:
-        for key, levels in (self.planned_levels or {}).items():
-            if name_key(key) == name_key(name):
-                numbers = pd.to_numeric(pd.Series(levels), errors="coerce").astype(float)
-                return numbers if np.isfinite(numbers).all() else pd.Series(levels).astype(str)
-        raise InputError(
-            f"A planned design has no column {name!r}; give its values, as in --levels {name}=low,high, or "
-            "take the design from a fit with --like."
-        )
 
     def _new_levels(self, name: str) -> InputError:
         return InputError(
@@ -122,13 +136,13 @@ class ColumnStore:
         rows: np.ndarray,
         rng: np.random.Generator,
         rounds: np.ndarray | None = None,
-        **numbered: np.ndarray,
+        **own: np.ndarray,
     ) -> TrialColumns:
         """For trials that stand for these rows of the table. A planned design's levels come equally often.
 
         Args:
             rounds: Each trial's round, from 0.
-            **numbered: The trials' own `round`, `episode` or `trial`, where they are not the table's.
+            **own: The columns that the task fills by itself, where they are not the table's.
         """
         taken = self.of_table.take(rows)
         for place, (name, header, _) in enumerate(taken.columns):
@@ -136,6 +150,6 @@ class ColumnStore:
                 units = rounds if name in self.by_round and rounds is not None else np.arange(len(rows))
                 levels = np.resize(rng.permutation(self._drawn[name]), units.max() + 1)
                 taken.cells[:, place] = rng.permutation(levels)[units]
-            elif header in numbered:
-                taken.cells[:, place] = numbered[header]
+            elif header in own:
+                taken.cells[:, place] = own[header]
         return taken

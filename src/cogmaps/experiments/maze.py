@@ -77,12 +77,15 @@ class MazeExperiment(SequentialExperiment):
 
     default_models = ("q-learning", "successor", "planner")
     design_options = ("rounds", "trials")
+    own_columns = ("episode",)
     trials: MazeTrials
 
-    def __init__(self, trials: MazeTrials, design: Design | None = None, seed: int = 0) -> None:
-        super().__init__(trials, design, seed)
-        self.is_kept, self._is_planned = self.coded["action"] >= 0, False
-        self._kept_before = np.append(0, np.cumsum(self.is_kept))
+    def __init__(
+        self, trials: MazeTrials, design: Design | None = None, seed: int = 0, *, is_planned: bool = False
+    ) -> None:
+        super().__init__(trials, design, seed, is_planned=is_planned)
+        self.is_played = self.coded["action"] >= 0
+        self._played_before = np.append(0, np.cumsum(self.is_played))
         self.steps = self._read_steps()
         if trials.layouts:
             self.world, self._is_repaid = world_of_layouts(trials.layouts, self.steps)
@@ -92,10 +95,10 @@ class MazeExperiment(SequentialExperiment):
 
     def _read_steps(self) -> StepEvents:
         state, action, target, layout = (
-            self.coded[name][self.is_kept].astype(np.int64)
+            self.coded[name][self.is_played].astype(np.int64)
             for name in ("state", "action", "next_state", "maze")
         )
-        episode = np.cumsum(self.coded["episode_start"])[self.is_kept]
+        episode = np.cumsum(self.coded["episode_start"])[self.is_played]
         is_last = np.append(episode[1:] != episode[:-1], True)
         if self.trials.layouts:
             terminated = np.array([each.task.terminal for each in self.trials.layouts])[layout, target]
@@ -108,7 +111,10 @@ class MazeExperiment(SequentialExperiment):
             is_timed_out = (lengths[episode] == lengths.max()) & is_left[layout, target]
             terminated = (is_last & ~is_timed_out) | (is_left.sum(axis=0)[target] == 0)
         ended = is_last | terminated | (target != np.roll(state, -1))  # a step without an action can move
-        reward, free = self.coded["reward"][self.is_kept].astype(float), ~self.coded["forced"][self.is_kept]
+        reward, free = (
+            self.coded["reward"][self.is_played].astype(float),
+            ~self.coded["forced"][self.is_played],
+        )
         return StepEvents(state, action, target, reward, terminated, ended, free, layout)
 
     @classmethod
@@ -133,9 +139,7 @@ class MazeExperiment(SequentialExperiment):
             design.rounds or max(EPISODES, len(layouts)),
             design.trials or STEPS_PER_STATE * n_open,
         )
-        experiment = cls(trials, replace(design, rounds=episodes, trials=limit), seed)
-        experiment._is_planned = True
-        return experiment
+        return cls(trials, replace(design, rounds=episodes, trials=limit), seed, is_planned=True)
 
     def model(self, recipe: Recipe, conventions: str | None = None) -> Model:
         refuse_conventions(conventions)
@@ -158,10 +162,10 @@ class MazeExperiment(SequentialExperiment):
 
     def _own_steps(self, index: int) -> StepEvents:
         rows = self.rows(index)
-        return self.steps.take(slice(self._kept_before[rows.start], self._kept_before[rows.stop]))
+        return self.steps.take(slice(self._played_before[rows.start], self._played_before[rows.stop]))
 
     def run(self, index: int) -> ChoiceRows:
-        columns = self.trial_columns.observed(self.kept_rows(index))
+        columns = self.trial_columns.observed(self.played_rows(index))
         return maze_run(self._own_steps(index), self.world.structure, *self.keys[index], columns)
 
     def regressors(self, likelihood: Likelihood, point: np.ndarray) -> dict[str, np.ndarray]:
@@ -190,10 +194,10 @@ class MazeExperiment(SequentialExperiment):
             "A simulated run", most_steps.sum(), MAX_STEPS, "possible steps", "lower --rounds or --trials"
         )
         layout, start = steps.layout[first], steps.state[first]
-        if self._is_planned and trials.layouts:
+        if self.is_planned and trials.layouts:
             start = np.array([rng.choice(trials.layouts[number].starts) for number in layout], np.int64)
         columns = self.trial_columns.simulated(
-            self.kept_rows(index)[first], rng, episode=np.arange(len(first)) + 1
+            self.played_rows(index)[first], rng, episode=np.arange(len(first)) + 1
         )
         script = Script(layout, start, most_steps, led, steps, columns)
         return MazeStage(self.world, script, trials.states, trials.actions, trials.mazes, self._has_forced)
@@ -207,7 +211,7 @@ class MazeExperiment(SequentialExperiment):
         notes = []
         if not self.trials.layouts:
             notes.append("Without --maze, simulated steps draw their outcomes from those in the table.")
-        if self.trial_columns.of_table.columns and not self._is_planned:
+        if self.trial_columns.of_table.columns and not self.is_planned:
             notes.append("A simulated episode keeps the columns of the first step of the one it stands for.")
         if self._is_repaid:
             notes.append(

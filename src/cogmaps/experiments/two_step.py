@@ -113,10 +113,13 @@ def _could_have_chance(is_common: np.ndarray, chance: float) -> bool:
 class TwoStepExperiment(SequentialExperiment):
     default_models = MODELS
     design_options = ("trials", "drift", "variant")
+    own_columns = ("trial", "state1", "left1")
 
-    def __init__(self, trials: Trials, design: Design | None = None, seed: int = 0) -> None:
-        super().__init__(trials, design, seed)
-        self.is_kept = self.coded["complete"]
+    def __init__(
+        self, trials: Trials, design: Design | None = None, seed: int = 0, *, is_planned: bool = False
+    ) -> None:
+        super().__init__(trials, design, seed, is_planned=is_planned)
+        self.is_played = self.coded["complete"]
 
     @classmethod
     def planned(cls, options: TableOptions, design: Design, seed: int) -> Self:
@@ -127,11 +130,11 @@ class TwoStepExperiment(SequentialExperiment):
             options = replace(options, reward_range=options.reward_range or KOOL2016_POINTS)
         template = _template(name, options.reward_range or (0, 1))
         trials = read_trials(template.rename(columns=options.columns), options)
-        return cls(trials, replace(design, trials=design.trials or TRIALS[name]), seed)
+        return cls(trials, replace(design, trials=design.trials or TRIALS[name]), seed, is_planned=True)
 
     @cached_property
     def variant(self) -> Variant:
-        table, scaled = self.trials.table, self.coded["reward"][self.is_kept]
+        table, scaled = self.trials.table, self.coded["reward"][self.is_played]
         low, high = self.trials.options.reward_range or DAW2011.reward_range
         return Variant(
             n_starts=int(self.coded["state1"].max()) + 1,
@@ -153,17 +156,15 @@ class TwoStepExperiment(SequentialExperiment):
 
     def trial_numbers(self, index: int) -> np.ndarray:
         """The numbers of a run's complete trials."""
-        rows = self.rows(index)
-        return self.trials.table["trial"].iloc[rows].to_numpy(np.int64)[self.is_kept[rows]]
+        return self.trials.table["trial"].iloc[self.played_rows(index)].to_numpy(np.int64)
 
     def run(self, index: int) -> ChoiceRows:
-        rows = self.rows(index)
-        complete = (self.coded[role][rows][self.is_kept[rows]] for role in _ROLES)
-        columns = self.trial_columns.observed(self.kept_rows(index))
+        rows = self.played_rows(index)
+        complete, columns = (self.coded[role][rows] for role in _ROLES), self.trial_columns.observed(rows)
         run = two_step_run(
             two_step_events(*complete), *self.keys[index], columns=columns, variant=self.variant
         )
-        return self.with_times(run, self.kept_rows(index))
+        return self.with_times(run, rows)
 
     def time_columns(self, run: ChoiceRows) -> dict[str, np.ndarray]:
         if run.times is None:
@@ -173,15 +174,13 @@ class TwoStepExperiment(SequentialExperiment):
     @cached_property
     def common_share(self) -> float:
         """The share of transitions that were common, over everyone."""
-        return float((self.coded["choice1"] == self.coded["state"])[self.is_kept].mean())
+        return float((self.coded["choice1"] == self.coded["state"])[self.is_played].mean())
 
     def shown_setting(self, name: str) -> ShownSetting | None:
         if name != TRANSITION.name or self.variant.is_certain:
             return super().shown_setting(name)
-        is_common = (self.coded["choice1"] == self.coded["state"])[self.is_kept]
-        conditions = np.repeat(
-            [run.condition for run in self.trials.runs], [run.stop - run.start for run in self.trials.runs]
-        )[self.is_kept]
+        is_common = (self.coded["choice1"] == self.coded["state"])[self.is_played]
+        conditions = self.trials.table["condition"].to_numpy(object)[self.is_played]
         for condition, own in pd.Series(is_common).groupby(conditions):
             if not _could_have_chance(own.to_numpy(), self.common_share):
                 raise InputError(
@@ -250,7 +249,7 @@ class TwoStepExperiment(SequentialExperiment):
         return usual if self.design.drift is None else self.design.drift / (high - low)
 
     def _own_payoffs(self, index: int) -> np.ndarray | None:
-        recorded, rows = self._recorded_payoffs[0], self.kept_rows(index)
+        recorded, rows = self._recorded_payoffs[0], self.played_rows(index)
         return None if recorded is None or np.isnan(recorded[rows]).any() else recorded[rows]
 
     @property
@@ -273,7 +272,7 @@ class TwoStepExperiment(SequentialExperiment):
         return [f"Simulated {what} are each participant's own, from the table.{gaps}"]
 
     def stage(self, index: int, rng: np.random.Generator) -> TwoStepStage:
-        rows, store, count = self.kept_rows(index), self.trial_columns, self.design.trials
+        rows, store, count = self.played_rows(index), self.trial_columns, self.design.trials
         if count is None:
             trial, state1, columns = (
                 self.trial_numbers(index),

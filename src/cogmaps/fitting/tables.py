@@ -76,7 +76,7 @@ def _unmet_levels(experiment: Experiment, model: Model) -> dict[str, np.ndarray]
         for level, cell in zip(split.names(name), split.cells, strict=True):
             runs = experiment.trials.run_of_row[experiment.is_played & (cells == cell)]
             is_unmet[level] = np.bincount(runs, minlength=len(experiment.keys)) == 0
-    found = {}
+    found: dict[str, np.ndarray] = {}
     for parameter in model.free:  # through a tie, other trials may tell of it
         alike = [name for name in model.parameters if model.resolve(name) == parameter.name]
         if all(name in is_unmet for name in alike):
