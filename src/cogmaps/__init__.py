@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from cogmaps import stats as stats
     from cogmaps.api import plot as plot
     from cogmaps.api.catalogue import list_models as list_models
+    from cogmaps.api.check import check_model as check_model
     from cogmaps.api.fit import fit as fit
     from cogmaps.api.maps import maps as maps
-    from cogmaps.api.models import check_model as check_model
     from cogmaps.api.power import power as power
     from cogmaps.api.read import read_trials as read_trials
     from cogmaps.api.recover import recover as recover
@@ -34,7 +34,7 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that a command pays only for what it needs.
 _HOMES = {
     "fit": "cogmaps.api.fit",
-    "check_model": "cogmaps.api.models",
+    "check_model": "cogmaps.api.check",
     "list_models": "cogmaps.api.catalogue",
     "maps": "cogmaps.api.maps",
     "regressors": "cogmaps.api.regressors",

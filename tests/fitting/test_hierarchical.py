@@ -14,11 +14,10 @@ from cogmaps import InputError, Parameter
 from cogmaps.api.models import one_model
 from cogmaps.data.options import TableOptions
 from cogmaps.data.people import as_category
-from cogmaps.experiments import Design as Plan
-from cogmaps.experiments import planned
+from cogmaps.experiments import Design, planned
 from cogmaps.fitting.hierarchical import settling
 from cogmaps.fitting.hierarchical.bounds import arbitrary_ends
-from cogmaps.fitting.hierarchical.design import Design
+from cogmaps.fitting.hierarchical.design import GroupDesign
 from cogmaps.fitting.hierarchical.formulas import parse_formula
 from cogmaps.fitting.hierarchical.group_model import Level
 from cogmaps.fitting.hierarchical.level_draws import draw_level
@@ -34,7 +33,7 @@ from cogmaps.models.likelihood import Likelihood
 from cogmaps.models.parameters import rate
 from cogmaps.stats.convergence import convergence
 
-EXPERIMENT = planned(TableOptions(grid=4), Plan(rounds=2, trials=15, noise_sd=10))
+EXPERIMENT = planned(TableOptions(grid=4), Design(rounds=2, trials=15, noise_sd=10))
 
 
 def design_of(n_people, n_conditions, terms, n_free, correlate=False, **columns):
@@ -43,7 +42,7 @@ def design_of(n_people, n_conditions, terms, n_free, correlate=False, **columns)
     for name, values in columns.items():
         own = np.asarray(values)[person]
         runs[name] = own if own.dtype == float else as_category(own.tolist())
-    return Design(runs, [terms] * n_free, "arm" if "arm" in columns else None, correlate)
+    return GroupDesign(runs, [terms] * n_free, "arm" if "arm" in columns else None, correlate)
 
 
 def assert_is_the_prior(level, tolerance):
@@ -130,16 +129,16 @@ def test_a_site_recovers_a_quadratic_and_its_flat_direction(seed):
 
 @pytest.mark.parametrize("name", ["gp+repeat", "knn+lapse"])
 def test_the_samplers_quick_points_are_the_models(name):
-    model = one_model(planned(TableOptions(), Plan()), name, None)
+    model = one_model(planned(TableOptions(), Design()), name, None)
     latent = np.random.default_rng(0).normal(0, 5, (200, len(model.free)))
     np.testing.assert_array_equal(points_of(model, latent), model.points_at(positions_of(model.free, latent)))
 
 
 def test_latent_values_survive_the_round_trip():
-    model = with_pooled_bounds(one_model(planned(TableOptions(), Plan()), "gp", None))
+    model = with_pooled_bounds(one_model(planned(TableOptions(), Design()), "gp", None))
     latent = np.random.default_rng(0).normal(0, 1.5, (200, 3))
     assert latent_of(model, points_of(model, latent)) == pytest.approx(latent)
-    papers = with_pooled_bounds(one_model(planned(TableOptions(), Plan()), "gp", "wu2020"))
+    papers = with_pooled_bounds(one_model(planned(TableOptions(), Design()), "gp", "wu2020"))
     assert [p.low for p in papers.free] == [np.exp(-5)] * 3 and model.free[2].low == np.exp(-10)
 
 

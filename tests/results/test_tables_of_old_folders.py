@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import cogmaps
-from cogmaps.api.models import fitted_models
+from cogmaps.api.like import fitted_models
 from cogmaps.experiments import observed
 from cogmaps.report.bandit_sections import describe_models
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from cogmaps.analysis.summaries import UNIT
 from cogmaps.data.bandit import BanditTrials
+from cogmaps.data.companions import PARTICIPANTS_LABELS, REPORTED_COLUMNS
 
-_DESIGN_COLUMNS = ("task_order", "environment_type", "keys")
 _COORDINATES = ("x", "y", "target_x", "target_y")
 
 
@@ -21,7 +21,7 @@ def choice_table(trials: BanditTrials, participants: pd.DataFrame | None = None)
     `offered_1`, ... are there if the design has them.
     """
     coded = trials.coded.reset_index(drop=True)
-    carried = [name for name in _DESIGN_COLUMNS if name in trials.table and trials.table[name].notna().any()]
+    carried = [name for name in REPORTED_COLUMNS if name in trials.table and trials.table[name].notna().any()]
     table = trials.table[[*UNIT, "round", "trial", *carried]].reset_index(drop=True)
     table.attrs = {}  # pandas would copy the environments at every step
     table = table.assign(**coded[["reward", "forced", "space"]], option=coded["choice"])
@@ -35,7 +35,7 @@ def choice_table(trials: BanditTrials, participants: pd.DataFrame | None = None)
         table["chance"] = np.where(table["score"].notna(), _uniform_earnings(trials), np.nan)
     if participants is not None and "participant" in participants:
         people = participants.astype({"participant": str}).drop_duplicates("participant", keep=False)
-        design = people.set_index("participant").filter(["environment_type", "first_condition"])
+        design = people.set_index("participant").filter(PARTICIPANTS_LABELS)
         own = design.reindex(table["participant"].astype(str)).reset_index(drop=True)
         if "environment_type" in own and "environment_type" not in table:
             table["environment_type"] = own["environment_type"]

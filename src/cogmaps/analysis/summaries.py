@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+
+from cogmaps.stats.intervals import margin_of_error
 
 UNIT = ["participant", "condition"]
 
@@ -22,7 +23,7 @@ def mean_curve(table: pd.DataFrame, x: str, y: str, *, by: Sequence[str] = ("con
     """
     people = table.groupby([*by, x, "participant"], observed=True)[y].mean().astype(float).dropna()
     curve = people.groupby([*by, x], observed=True).agg(mean="mean", error="sem", n="size")
-    margin = curve.pop("error") * stdtrit(curve["n"] - 1, 0.975)
+    margin = margin_of_error(curve.pop("error"), curve["n"])
     low, high = (
         (curve["mean"] - margin).clip(float(table[y].min())),
         (curve["mean"] + margin).clip(upper=float(table[y].max())),

@@ -9,8 +9,9 @@ from typing import Any
 import pandas as pd
 
 from cogmaps import __version__
-from cogmaps.api.models import ModelSpec, build_models, take_network, with_shown_settings
+from cogmaps.api.models import ModelSpec, build_models, refuse_unfittable, take_network, with_shown_settings
 from cogmaps.api.options import check_count, table_options
+from cogmaps.api.records import describe_model, plain_options, work_identity
 from cogmaps.api.report import add_checks, side_tables, write_results
 from cogmaps.data.checked_trials import Trials
 from cogmaps.data.table_reader import Source
@@ -19,15 +20,13 @@ from cogmaps.data.trials import read_trials
 from cogmaps.errors import InputError, unknown_name
 from cogmaps.experiments import Experiment, observed
 from cogmaps.files import check_output_folder, check_replaceable
-from cogmaps.fitting.checkpoint import Checkpoint, clear_checkpoints, model_digest
+from cogmaps.fitting.checkpoint import Checkpoint, clear_checkpoints
 from cogmaps.fitting.comparison import comparison_table
 from cogmaps.fitting.individual import OPTIMIZERS, RunFit, fit_run
-from cogmaps.fitting.search.plan import scan_plan, weight_plan
-from cogmaps.fitting.tables import KEYS, OWN_COLUMNS, fit_tables
+from cogmaps.fitting.tables import KEYS, fit_tables
 from cogmaps.fitting.workers import Workers, run_jobs
 from cogmaps.models.constraints import Constraints, with_pooled_bounds
 from cogmaps.models.likelihood import check_size
-from cogmaps.models.model import Model
 from cogmaps.progress import log
 from cogmaps.results.folder import MAIN_TABLES, Results
 
@@ -198,24 +197,6 @@ def fit(
     return results
 
 
-def work_identity(experiment: Experiment, models: Sequence[Model]) -> tuple[object, ...]:
-    """The data, their options and the models' code, as a checkpoint knows them."""
-    probes = [experiment.run(index) for index in range(min(len(experiment.keys), 2))]
-    # The same file can be read in many ways, so its hash is not enough.
-    coded = pd.util.hash_pandas_object(experiment.trials.coded).sum()
-    trials, digests = experiment.trials, [model_digest(model, probes) for model in models]
-    return trials.sha256, trials.runs, int(coded), trials.options.to_json(), digests
-
-
-def refuse_unfittable(models: Sequence[Model]) -> None:
-    """What would fail for everyone is refused before any work."""
-    for model in models:
-        model.refuse_sampling()
-        for name in sorted(model.parameters.keys() & OWN_COLUMNS):
-            raise InputError(f"{model.name} has a parameter {name}, which is a column of results; rename it.")
-        weight_plan(model, 1), scan_plan(model, 1)
-
-
 def _refuse_too_long(experiment: Experiment) -> None:
     lengths = [run.stop - run.start for run in experiment.trials.runs]
     check_size(experiment.run(lengths.index(max(lengths))))
@@ -243,28 +224,3 @@ def _named(rows: pd.DataFrame) -> str:
     ]
     more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
     return f"participant{'s' * (len(names) > 1)} {', '.join(names[:_NAMED])}{more}"
-
-
-def plain_options(trials: Trials) -> dict[str, Any]:
-    """The table's options, but for files, which are kept beside the cleaned trials."""
-    given = trials.options.given().items()
-    plain = str | int | float | tuple | dict
-    return {name: value for name, value in given if isinstance(value, plain) and name != "maze"}
-
-
-def describe_model(model: Model) -> dict[str, Any]:
-    parameters = {
-        name: {"tied_to": model.ties[name]}
-        if name in model.ties
-        else {"fixed": p.typical}
-        if p.fixed
-        else {
-            "low": p.low,
-            "high": p.high,
-            "log": p.is_log,
-            "integer": p.integer,
-            "prior": p.prior and str(p.prior),
-        }
-        for name, p in model.parameters.items()
-    }
-    return {"is_users": bool(model.users_parts), "parameters": parameters}

@@ -14,7 +14,7 @@ from cogmaps.data.people import as_category, read_predictors
 from cogmaps.data.table_reader import Source
 from cogmaps.errors import InputError, unknown_name
 from cogmaps.experiments import Experiment
-from cogmaps.fitting.hierarchical.design import MOST_LEVELS, Design, Term
+from cogmaps.fitting.hierarchical.design import MOST_LEVELS, GroupDesign, Term
 from cogmaps.fitting.hierarchical.formulas import Formula, parse_formula
 from cogmaps.fitting.hierarchical.group_model import LEAST_PEOPLE
 from cogmaps.fitting.hierarchical.pooling import Checkpoints, Pooler
@@ -44,11 +44,11 @@ class Pooling(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Question:
+class GroupQuestion:
     """The checked design of each model that has free parameters. All share one table of `runs`."""
 
     runs: pd.DataFrame
-    designs: dict[str, Design]
+    designs: dict[str, GroupDesign]
     max_sweeps: int
 
     @property
@@ -78,7 +78,7 @@ def checked_question(
     group: str | None,
     correlate: bool,
     max_sweeps: int | None,
-) -> Question:
+) -> GroupQuestion:
     """All that can be refused is refused here, before any work."""
     pooled = [model for model in models if model.free]
     if not pooled:
@@ -106,10 +106,10 @@ def checked_question(
     for model in pooled:
         terms = [_terms(parsed, header_of, model, parameter.name) for parameter in model.free]
         # Someone's levels of a split parameter go together, and their difference is misjudged otherwise.
-        designs[model.name] = Design(runs, terms, grouping, correlate or bool(model.splits))
+        designs[model.name] = GroupDesign(runs, terms, grouping, correlate or bool(model.splits))
         _check_size(experiment, model, designs[model.name])
     sweeps = MAX_SWEEPS if max_sweeps is None else check_count("max-sweeps", max_sweeps, LEAST_SWEEPS)
-    return Question(runs, designs, sweeps)
+    return GroupQuestion(runs, designs, sweeps)
 
 
 def _runs(
@@ -180,7 +180,7 @@ def _terms(
     ]
 
 
-def _check_size(experiment: Experiment, model: Model, design: Design) -> None:
+def _check_size(experiment: Experiment, model: Model, design: GroupDesign) -> None:
     n_people, n_visits = design.person.max() + 1, design.visit.max() + 1
     subject, most = f"The group model of {model.name}", min(MOST_ENTRIES, int(np.sqrt(MOST_CELLS / n_people)))
     check_limit(
@@ -194,7 +194,7 @@ def _check_size(experiment: Experiment, model: Model, design: Design) -> None:
 
 def pool_models(
     experiment: Experiment,
-    question: Question,
+    question: GroupQuestion,
     models: Sequence[Model],
     separate: Sequence[Sequence[RunFit]],
     seed: int,

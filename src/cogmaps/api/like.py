@@ -7,22 +7,67 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cogmaps.api.models import ModelSpec, fitted_models
-from cogmaps.errors import InputError
-from cogmaps.experiments import Experiment
+from cogmaps.api.models import ModelSpec, build_model, recipes
+from cogmaps.api.options import take_options
+from cogmaps.errors import InputError, unknown_name
+from cogmaps.experiments import Experiment, observed
+from cogmaps.models.constraints import Constraints, with_pooled_bounds
 from cogmaps.models.model import Model
 from cogmaps.results.folder import Results
+
+
+def opened(results: str | Path | Results) -> Results:
+    return results if isinstance(results, Results) else Results.read(results)
 
 
 def open_results(
     like: str | Path | Results | None, conventions: str | None = None, split: Any = None
 ) -> Results | None:
-    results = like if like is None or isinstance(like, Results) else Results.read(like)
+    results = None if like is None else opened(like)
     if results and conventions and conventions != (results.run["options"]["conventions"] or "default"):
         raise InputError("--like takes the conventions from the fit; drop --conventions.")
     if results and split and split != results.run["options"].get("split"):
         raise InputError("--like takes the splits from the fit; drop --split.")
     return results
+
+
+def fitted_models(results: Results, experiment: Experiment, models: Any = None) -> list[Model]:
+    """Some or all of a fit's models, under its options.
+
+    A results folder never runs code, so a user's own model has to be given again.
+    """
+    stored, options = results.run["models"], results.run["options"]
+    at_hand = {model.name.lower(): model for model in results.models}
+    wanted, names = (
+        recipes(list(stored) if models is None else models),
+        {name.lower(): name for name in stored},
+    )
+    for recipe in wanted:
+        if recipe.name.lower() not in names:
+            raise unknown_name("model of this fit", recipe.name, stored)
+        name = names[recipe.name.lower()]
+        if stored[name]["is_users"] and not at_hand and all(isinstance(part, str) for part in recipe.parts):
+            raise InputError(
+                f"{name} is your own code, which a results folder never runs; name it as file.py:Name."
+            )
+    constraints = take_options(Constraints, dict(options))
+    # In another table, text must keep the codes that it was fitted with.
+    if results.run.get("trial_columns") and experiment.trials is not results.trials:
+        experiment.trial_columns.fitted = observed(results.trials).trial_columns
+    models = [
+        at_hand.get(recipe.name.lower())
+        or constraints.constrain(
+            build_model(experiment, recipe, options["conventions"]),
+            experiment.trial_columns.split,
+        )
+        for recipe in wanted
+    ]
+    if results.run.get("group_model") and not at_hand:  # which format 1 lacks, so it keeps its bounds
+        models = list(map(with_pooled_bounds, models))
+    for split in (split for model in models for split in model.splits.values()):
+        experiment.trial_columns.split(split.column)  # refuses a level that has no estimate
+    experiment.provide_for(models)
+    return models
 
 
 def one_fitted_model(results: Results, experiment: Experiment, model: ModelSpec | None) -> Model:

@@ -1,29 +1,23 @@
 """From what users type to models: names, `file.py:Name`, classes and constraints."""
 
-from collections.abc import Container, Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from cogmaps.api.options import table_options, take_options
 from cogmaps.data.model_files import part_or_name
-from cogmaps.data.options import TableOptions
 from cogmaps.data.response_times import time_roles
-from cogmaps.errors import InputError, unknown_name
-from cogmaps.experiments import Design, Experiment, observed, planned
-from cogmaps.experiments.bandit_plans import template_trials
+from cogmaps.errors import InputError
+from cogmaps.experiments import Experiment
 from cogmaps.fitting.network import NETWORK
-from cogmaps.models.bandit import bandit_model
-from cogmaps.models.bandit.custom import Term
+from cogmaps.fitting.search.plan import scan_plan, weight_plan
+from cogmaps.fitting.tables import OWN_COLUMNS
 from cogmaps.models.choice import RULES
-from cogmaps.models.choice.custom import ChoiceRule, rule_source
-from cogmaps.models.constraints import Constraints, with_pooled_bounds
+from cogmaps.models.choice.custom import ChoiceRule
+from cogmaps.models.constraints import Constraints
 from cogmaps.models.model import Model
 from cogmaps.models.parameters import number
 from cogmaps.models.recipe import Part, Recipe
-from cogmaps.models.sequential.custom import StepLearner
-from cogmaps.results.folder import Results
 
 ModelSpec = str | Part | type[Part] | Recipe
 
@@ -64,48 +58,6 @@ def _recipe(spec: ModelSpec) -> Recipe:
     return Recipe(tuple(map(part_or_name, spec.split("+"))))
 
 
-def check_model(model: ModelSpec, **options: Any) -> None:
-    """Try your own learner, kernel, term or choice rule on a made-up round, at typical values and each bound.
-
-    `fit`, `score` and `simulate` do this first too.
-
-    Args:
-        model: A class, an instance, or `file.py:Name`.
-        **options: `grid`, `options` or `edges`: the space to try it on; an 8x8 grid by default. Or `task`,
-            with any `maze`: a term of the two-step task or a maze needs it.
-
-    Raises:
-        InputError: It gives a wrong shape, NaN or probabilities that do not sum to 1, is not deterministic,
-            or fails.
-    """
-    parts = [part for recipe in recipes(model) for part in recipe.parts if isinstance(part, Part)]
-    if not parts:
-        raise InputError("Give a part of your own, as file.py:Name.")
-    given = table_options(options)
-    for part in parts:
-        if isinstance(part, ChoiceRule):
-            rule_source(part, sd=0)
-        elif given.task not in (None, "bandit") or given.maze:
-            _check_in_task(part, replace(given, task=given.task or "maze"))
-        elif isinstance(part, StepLearner):
-            from cogmaps.models.tabular import learner_named  # a bandit fit need not wait for the agents
-
-            learner = learner_named(part)
-            if learner.source.tables:
-                _check_in_task(part, replace(given, task="maze"))
-            else:
-                learner.check(4, 2)
-        else:
-            bandit_model(
-                "random" + part if isinstance(part, Term) else part, template_trials(given).spaces[0]
-            )
-
-
-def _check_in_task(part: Part, options: TableOptions) -> None:
-    experiment = planned(options, Design())
-    experiment.model(Recipe.of(experiment.default_models[0] + part if isinstance(part, Term) else part))
-
-
 def build_models(
     experiment: Experiment,
     models: Any,
@@ -114,11 +66,11 @@ def build_models(
 ) -> list[Model]:
     """The models for an experiment; its task's usual ones if `models` is None."""
     wanted = recipes(experiment.default_models if models is None else models)
-    built = [_model(experiment, recipe, conventions) for recipe in wanted]
+    built = [build_model(experiment, recipe, conventions) for recipe in wanted]
     return constrained(experiment, built, constraints or Constraints())
 
 
-def _model(experiment: Experiment, recipe: Recipe, conventions: str | None) -> Model:
+def build_model(experiment: Experiment, recipe: Recipe, conventions: str | None) -> Model:
     """The task builds the learner and its terms. A choice rule is the same for every task."""
     parts = experiment.with_examples(recipe).parts
     rules = [p for p in parts if isinstance(p, ChoiceRule) or (isinstance(p, str) and p in RULES)]
@@ -164,42 +116,13 @@ def with_shown_settings(
     return Constraints(fix=fix).apply(models) if fix else models, fix, list(notes.values())
 
 
-def fitted_models(results: Results, experiment: Experiment, models: Any = None) -> list[Model]:
-    """Some or all of a fit's models, under its options.
-
-    A results folder never runs code, so a user's own model has to be given again.
-    """
-    stored, options = results.run["models"], results.run["options"]
-    at_hand = {model.name.lower(): model for model in results.models}
-    wanted, names = (
-        recipes(list(stored) if models is None else models),
-        {name.lower(): name for name in stored},
-    )
-    for recipe in wanted:
-        if recipe.name.lower() not in names:
-            raise unknown_name("model of this fit", recipe.name, stored)
-        name = names[recipe.name.lower()]
-        if stored[name]["is_users"] and not at_hand and all(isinstance(part, str) for part in recipe.parts):
-            raise InputError(
-                f"{name} is your own code, which a results folder never runs; name it as file.py:Name."
-            )
-    constraints = take_options(Constraints, dict(options))
-    if experiment.trials is not results.trials:  # text must keep the codes that it was fitted with
-        experiment.trial_columns.fitted = observed(results.trials).trial_columns
-    models = [
-        at_hand.get(recipe.name.lower())
-        or constraints.constrain(
-            _model(experiment, recipe, options["conventions"]),
-            experiment.trial_columns.split,
-        )
-        for recipe in wanted
-    ]
-    if results.run.get("group_model") and not at_hand:  # which format 1 lacks, so it keeps its bounds
-        models = list(map(with_pooled_bounds, models))
-    for split in (split for model in models for split in model.splits.values()):
-        experiment.trial_columns.split(split.column)  # refuses a level that has no estimate
-    experiment.provide_for(models)
-    return models
+def refuse_unfittable(models: Sequence[Model]) -> None:
+    """What would fail for everyone is refused before any work."""
+    for model in models:
+        model.refuse_sampling()
+        for name in sorted(model.parameters.keys() & OWN_COLUMNS):
+            raise InputError(f"{model.name} has a parameter {name}, which is a column of results; rename it.")
+        weight_plan(model, 1), scan_plan(model, 1)
 
 
 def one_model(

@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from cogmaps import __version__
-from cogmaps.api.fit import describe_model, plain_options, refuse_unfittable, work_identity
-from cogmaps.api.like import fitted_estimates
-from cogmaps.api.models import build_models, constrained, fitted_models
+from cogmaps.api.like import fitted_estimates, fitted_models
+from cogmaps.api.models import build_models, constrained, refuse_unfittable
+from cogmaps.api.records import describe_model, plain_options, work_identity
 from cogmaps.errors import InputError, unknown_name
 from cogmaps.experiments import Experiment
 from cogmaps.files import check_output_folder, output_folder

@@ -12,7 +12,8 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.axes import Axes
 
-from cogmaps.api.report import opened, participant_predictions, with_checks
+from cogmaps.api.like import opened
+from cogmaps.api.report import participant_predictions, with_checks
 from cogmaps.errors import InputError, unknown_name
 from cogmaps.report.check_curves import draw_curves
 from cogmaps.report.fit_comparison import draw_scores

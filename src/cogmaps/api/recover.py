@@ -35,7 +35,6 @@ from cogmaps.fitting.refits import Play, Refit
 from cogmaps.fitting.workers import Workers
 from cogmaps.models.constraints import Constraints
 from cogmaps.models.model import Model
-from cogmaps.report.fit_parameters import is_hierarchical
 from cogmaps.report.recovery import recovery_answer, recovery_page
 from cogmaps.results.folder import Results
 from cogmaps.results.simulated import SimulatedResults
@@ -129,7 +128,7 @@ def recover(
     flat = batch.refit(experiment, make_play, count * len(built), "Simulating and refitting")
     refits = [flat[start : start + count] for start in range(0, len(flat), count)]
     notes = [note for own in refits for note in batch.check_refits(own)]
-    if results and is_hierarchical(results):
+    if results and results.is_hierarchical:
         notes.append(
             "The fit was hierarchical, so parameters are drawn from its group distribution. Simulated runs "
             "are refitted one by one, without pooling."
@@ -188,7 +187,7 @@ def _people(
     estimates = estimates_within_bounds(results, model)
     estimates = estimates.iloc[np.resize(rng.permutation(len(estimates)), count)]
     # Estimates that are shrunken, or all alike as a flat likelihood leaves them, could not show recovery.
-    usable = [] if is_hierarchical(results) else [name for name in estimates if estimates[name].nunique() > 1]
+    usable = [] if results.is_hierarchical else [name for name in estimates if estimates[name].nunique() > 1]
     taken = [name for name in usable if name not in named]
     for name in taken:
         points[:, np.array(model.slots) == name] = estimates[[name]].to_numpy()

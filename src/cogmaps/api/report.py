@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from cogmaps.api.like import fitted_points
-from cogmaps.api.models import fitted_models
+from cogmaps.api.like import fitted_models, fitted_points, opened
 from cogmaps.api.options import check_figures
 from cogmaps.data.companions import read_companions
 from cogmaps.data.text import unpacked_name
@@ -87,10 +86,6 @@ def write_report(
         with output_file(path) as staged:
             page.write(staged)
     return path
-
-
-def opened(results: str | Path | Results) -> Results:
-    return results if isinstance(results, Results) else Results.read(results)
 
 
 def with_checks(results: Results, workers: int | None = None) -> Results:

@@ -21,7 +21,8 @@ NUMBERS = {
     "training": ("trial", "correct"),
     "participants": (),
 }
-_PARTICIPANTS_LABELS = ("environment_type", "first_condition")
+PARTICIPANTS_LABELS = ("environment_type", "first_condition")
+REPORTED_COLUMNS = ("task_order", "environment_type", "keys")  # of the trials themselves
 
 
 def read_companions(folder: Path, trials: Trials) -> dict[str, pd.DataFrame]:
@@ -38,7 +39,7 @@ def read_companions(folder: Path, trials: Trials) -> dict[str, pd.DataFrame]:
 
 
 def _analysed(path: Path, trials: Trials) -> pd.DataFrame:
-    labels = _PARTICIPANTS_LABELS if path.stem == "participants" else ("condition",)
+    labels = PARTICIPANTS_LABELS if path.stem == "participants" else ("condition",)
     own_headers = {role: header for role, header in trials.coding.columns.items() if role == "participant"}
     table = read_table(path, ("participant", *labels, *NUMBERS[path.stem]), own_headers, strict=False)
     people = {run.participant for run in trials.runs}

@@ -10,7 +10,7 @@ from cogmaps.data.headers import listing
 from cogmaps.data.raw_table import Table
 from cogmaps.tasks.maze import Maze
 
-_ROW_AND_COLUMN = re.compile(r"[(\[]?\s*([0-9]+)\s*[,;_ -]\s*([0-9]+)\s*[)\]]?")
+ROW_AND_COLUMN = re.compile(r"[(\[]?\s*([0-9]+)\s*[,;_ -]\s*([0-9]+)\s*[)\]]?")
 _CELL_NAMES = 'cells are "row,column", or row * n_columns + column, counting from 0 at the top left'
 
 
@@ -20,7 +20,7 @@ def state_numbers(table: Table, role: str, ids: Ids, layout: Maze) -> Ids:
     spellings = list(ids.labels)
     if layout.shape:
         numbers |= {str(number): number for number in range(len(layout.labels))}
-        found = map(_ROW_AND_COLUMN.fullmatch, spellings)
+        found = map(ROW_AND_COLUMN.fullmatch, spellings)
         spellings = [
             ",".join(pair.groups()) if pair else id_ for pair, id_ in zip(found, spellings, strict=True)
         ]

@@ -80,7 +80,7 @@ def _unmet_levels(experiment: Experiment, model: Model) -> dict[str, np.ndarray]
     for parameter in model.free:  # through a tie, other trials may tell of it
         alike = [name for name in model.parameters if model.resolve(name) == parameter.name]
         if all(name in is_unmet for name in alike):
-            found |= dict.fromkeys(alike, np.all([is_unmet[name] for name in alike], axis=0))
+            found |= {name: np.logical_and.reduce([is_unmet[each] for each in alike]) for name in alike}
     return found
 
 

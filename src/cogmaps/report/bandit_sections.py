@@ -3,14 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from cogmaps.analysis.verdicts import PEOPLE, VERDICTS
+from cogmaps.analysis.verdicts import VERDICTS
 from cogmaps.data.bandit import BanditTrials
 from cogmaps.experiments.bandit import BanditExperiment
 from cogmaps.report.behaviour import behaviour_sections
-from cogmaps.report.check_curves import LABELS, curves_figure
+from cogmaps.report.check_curves import LABELS, curves_figure, mean_squared_errors
 from cogmaps.report.page import Block, Note, Section, Table
 from cogmaps.report.rule_sections import parts_of
 from cogmaps.results.doubts import undetermined
@@ -86,21 +83,14 @@ def check_sections(results: Results) -> list[Section]:
                 "round: fit with --environments FILE."
             )
         ]
+    errors = mean_squared_errors(curves).rename(
+        columns={name: label.lower() for name, label in LABELS.items()}
+    )
     blocks += [
         curves_figure(results),
-        Table(_errors(curves), "Mean squared error of each model's curves."),
+        Table(errors.reset_index(), "Mean squared error of each model's curves."),
     ]
     return [Section("Predictive checks", blocks)]
-
-
-def _errors(curves: pd.DataFrame) -> pd.DataFrame:
-    keys = ["condition", "measure", "trial"]
-    both = curves[curves["model"] != PEOPLE].merge(
-        curves[curves["model"] == PEOPLE], on=keys, suffixes=("", "_real")
-    )
-    both["error"] = np.square(both["mean"] - both["mean_real"])
-    errors = both.pivot_table("error", ["condition", "model"], "measure", sort=False)
-    return errors.rename(columns={measure: label.lower() for measure, label in LABELS.items()}).reset_index()
 
 
 def behaviour(results: Results) -> list[Section]:

@@ -10,6 +10,7 @@ from cogmaps.analysis.judgments import fisher_z, with_beliefs, with_errors, with
 from cogmaps.analysis.summaries import by_condition, correlations
 from cogmaps.analysis.training import training_accuracy
 from cogmaps.data.bandit import BanditTrials
+from cogmaps.data.companions import NUMBERS
 from cogmaps.errors import InputError
 from cogmaps.models.bandit import bandit_model
 from cogmaps.models.trial_columns import plain_name
@@ -19,7 +20,7 @@ from cogmaps.spaces import Grid
 
 
 def training_section(trials: BanditTrials, training: pd.DataFrame | None) -> Section | None:
-    table, unreadable = side_table(training, trials, ["trial", "correct"])
+    table, unreadable = side_table(training, trials, NUMBERS["training"])
     figure, tests = Panels(), []
     if {"trial", "correct"} <= set(table):
         accuracy, lengths = training_accuracy(table), by_condition(table, "trial", "size")
@@ -41,9 +42,8 @@ def bonus_section(
     estimates: Mapping[str, pd.DataFrame],
 ) -> Section | None:
     """`estimates` holds each model's rows of `fits`, the best model first."""
-    columns = ["round", "after_trial", "x", "y", "estimate", "confidence", "true_displayed"]
-    table, unreadable = side_table(judgments, trials, columns)
-    history, unreadable_history = side_table(bonus_trials, trials, ["round", "trial", "x", "y", "reward"])
+    table, unreadable = side_table(judgments, trials, NUMBERS["judgments"])
+    history, unreadable_history = side_table(bonus_trials, trials, NUMBERS["bonus_trials"])
     introduction: list[Block] = ["Judgments of the rewards of untried options."]
     figure, tests = Panels(), []
     if {"estimate", "true_displayed"} <= set(table):

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
-from scipy.special import stdtrit
 
 from cogmaps.analysis.verdicts import PEOPLE
 from cogmaps.report import plots
@@ -13,6 +12,7 @@ from cogmaps.report.page import Picture
 from cogmaps.report.style import INK, colour, panels
 from cogmaps.results.answer import shown_conditions
 from cogmaps.results.folder import Results
+from cogmaps.stats.intervals import margin_of_error
 
 LABELS = {
     "steps": "Steps",
@@ -44,6 +44,14 @@ def curves_figure(results: Results) -> Picture:
     return Picture.of(figure, f"Means over participants{banded}.{binned}{note}")
 
 
+def mean_squared_errors(curves: pd.DataFrame) -> pd.DataFrame:
+    """Of the models' curves from the participants': by condition and model, a column for each measure."""
+    is_real, keys = curves["model"] == PEOPLE, ["condition", "measure", _time_and_bin(curves)[0]]
+    both = curves[~is_real].merge(curves[is_real], on=keys, suffixes=("", "_real"))
+    both["error"] = np.square(both["mean"] - both["mean_real"])
+    return both.pivot_table("error", ["condition", "model"], "measure", sort=False)
+
+
 def _time_and_bin(curves: pd.DataFrame) -> tuple[str, int]:
     time = "trial" if "trial" in curves else "episode"
     return time, -(-curves[time].max() // _MOST_POINTS)
@@ -57,7 +65,7 @@ def draw_curves(ax: Axes, results: Results, measure: str, condition: str) -> Non
     for model, whole in own.groupby("model", sort=False):
         curve = whole[[time, "mean", "se", "n"]].groupby((whole[time] - 1) // width).mean()
         if model == PEOPLE:
-            margin = stdtrit(curve["n"] - 1, 0.975) * curve["se"].where(curve["n"] >= _LEAST_FOR_BAND)
+            margin = margin_of_error(curve["se"].where(curve["n"] >= _LEAST_FOR_BAND), curve["n"])
             least, most = _POSSIBLE.get(measure) or _possible_rewards(results)
             band = curve.assign(
                 low=(curve["mean"] - margin).clip(least), high=(curve["mean"] + margin).clip(upper=most)

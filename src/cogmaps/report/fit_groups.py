@@ -36,7 +36,7 @@ def findings_sections(results: Results) -> list[Section]:
 
 def group_sections(results: Results) -> list[Section]:
     """Nothing for a fit that is not hierarchical."""
-    if "group_means" not in results.tables:
+    if not results.is_hierarchical:
         return []
     model = best_pooled_model(results.tables, results.comparison)
     tests = main_tests(results.tables, model)

@@ -7,7 +7,6 @@ import pandas as pd
 
 from cogmaps.fitting.network import SHARES
 from cogmaps.report import fit_network
-from cogmaps.report.fit_parameters import is_hierarchical
 from cogmaps.report.page import Note, Section
 from cogmaps.report.rule_sections import describe_rules
 from cogmaps.results.folder import Results
@@ -50,13 +49,13 @@ def methods_section(results: Results, about_models: str, references: Iterable[st
         about_models,
         about_rules,
         (_sampling if run.get("group_model") else _propagation)(results)
-        if is_hierarchical(results)
+        if results.is_hierarchical
         else f"We fitted {each} by {estimator(run['models'])}, using {search}.",
         *(describe_parameters(name, model, results.fits.columns) for name, model in run["models"].items()),
         f"Predictions were cross-validated by leaving out {_folds(results)}, and summarised as R² = 1 - "
         "(held-out negative log likelihood) / (that of uniform random choice).",
     ]
-    if is_hierarchical(results):
+    if results.is_hierarchical:
         references = (
             *references,
             *(_SAMPLING_REFERENCES if run.get("group_model") else _PROPAGATION_REFERENCES),

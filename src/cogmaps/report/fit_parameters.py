@@ -32,10 +32,6 @@ _FLAT = (
 )
 
 
-def is_hierarchical(results: Results) -> bool:
-    return "group_means" in results.tables
-
-
 def parameters_section(results: Results) -> Section:
     fitted, rows, blocks = results.fits.dropna(subset="train_nll"), [], list[Block]()
     is_single = fitted["participant"].nunique() == 1
@@ -59,7 +55,7 @@ def parameters_section(results: Results) -> Section:
     introduction = (
         "Estimates are posterior medians in natural units, shrunk towards their group's mean. fits.csv has "
         "their 95% intervals."
-        if is_hierarchical(results)
+        if results.is_hierarchical
         else "Estimates use all of a person's data and are in natural units. At a bound, the value is the "
         "bound's and not the data's, so prefer medians and rank tests to means."
     )
@@ -77,7 +73,7 @@ def warnings_on(results: Results, model: str, shares: pd.DataFrame) -> list[Note
         "at_bound": "Often at a bound in {}: {}. Consider --hierarchical, or --bound if it can be wider.",
         "flat": "Often flat in {}: {}. Do not interpret single estimates; consider --fix, or --hierarchical.",
     }
-    if is_hierarchical(results):
+    if results.is_hierarchical:
         advice = {
             "at_bound": "Often at a bound in {}: {}. Consider --bound if it can be wider.",
             "flat": "Often flat in {}: {}. Those people's estimates mostly repeat their group's mean.",

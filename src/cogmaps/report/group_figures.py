@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from cogmaps.report import plots
-from cogmaps.report.labels import short
+from cogmaps.report.labels import name_categories, short
 from cogmaps.report.page import Picture
 from cogmaps.report.parameter_panels import mark_short_log_axes, parameter_panels
 from cogmaps.report.style import BLUE, GREY, INK, colour, panels
@@ -30,7 +30,7 @@ def means(results: Results, model: str, table: pd.DataFrame) -> Picture:
             x = np.arange(len(conditions)) + 0.6 * (index - (len(groups) - 1) / 2) / len(groups)
             style = plots.series_style(index)
             ax.errorbar(x, mean, [mean - low, high - mean], ls="", label=short(group), **style)
-        plots.name_categories(ax, [""] if conditions == ["all"] else conditions)
+        name_categories(ax, [""] if conditions == ["all"] else conditions)
         ax.set_xlabel(", ".join(filter(None, table.loc[table["parameter"] == name, "doubt"].unique())))
     if len(groups) > 1:
         figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=len(groups))

@@ -1,16 +1,14 @@
 """The parts of a fit's page that are particular to mazes."""
 
-import re
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from cogmaps.analysis.maze_checks import most_used_layouts
-from cogmaps.analysis.verdicts import PEOPLE
+from cogmaps.data.maze_paths import ROW_AND_COLUMN
 from cogmaps.data.maze_table import MazeTrials
-from cogmaps.report.check_curves import curves_figure
+from cogmaps.report.check_curves import curves_figure, mean_squared_errors
 from cogmaps.report.labels import short
 from cogmaps.report.mazes import Scene, draw_scene, positions
 from cogmaps.report.page import Block, Picture, Section, Table
@@ -21,7 +19,6 @@ from cogmaps.results.folder import Results
 from cogmaps.tasks.maze import Maze, Move
 
 _MOST_WAYS = 4000  # in a graph drawn from the table
-_CELL = re.compile(r"[(\[]?\s*(\d+)\s*[,;_ ]\s*(\d+)\s*[)\]]?")
 _GLASCHER2010 = (
     "Gläscher, J., Daw, N., Dayan, P., & O'Doherty, J. P. (2010). States versus rewards: Dissociable neural "
     "prediction error signals underlying model-based and model-free reinforcement learning. Neuron, 66, "
@@ -65,20 +62,13 @@ def check_sections(results: Results) -> list[Section]:
     )
     if not results.trials.layouts:
         text += " There are no layouts (--maze), so its steps draw their outcomes from those in the table."
-    errors = Table(_errors(curves), "Root mean squared error of each model's curves.")
+    errors = Table(
+        (mean_squared_errors(curves) ** 0.5).reset_index(), "Root mean squared error of each model's curves."
+    )
     return [
         Section("Predictive checks", [text, curves_figure(results), errors]),
         _maps_section(results),
     ]
-
-
-def _errors(curves: pd.DataFrame) -> pd.DataFrame:
-    is_real = curves["model"] == PEOPLE
-    both = curves[~is_real].merge(
-        curves[is_real], on=["condition", "measure", "episode"], suffixes=("", "_real")
-    )
-    both["error"] = np.square(both["mean"] - both["mean_real"])
-    return (both.pivot_table("error", ["condition", "model"], "measure", sort=False) ** 0.5).reset_index()
 
 
 def _maps_section(results: Results) -> Section:
@@ -133,7 +123,7 @@ def _maps_section(results: Results) -> Section:
 def _graph_of(trials: MazeTrials, steps: pd.DataFrame) -> Maze:
     """Every move in the table, with its mean reward. A state named like "3,4" is drawn at that cell."""
     ids, paid = trials.states, steps.groupby(["state", "next_state"], sort=False)["reward"].mean().to_dict()
-    cells = [found for found in map(_CELL.fullmatch, ids) if found]
+    cells = [found for found in map(ROW_AND_COLUMN.fullmatch, ids) if found]
     places = (
         {cell[0]: (float(cell[2]), -float(cell[1])) for cell in cells} if len(cells) == len(ids) else None
     )

@@ -13,8 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator, StrMethodFormatter
 
-from cogmaps.report.labels import name_categories as name_categories
-from cogmaps.report.labels import short
+from cogmaps.report.labels import name_categories, short
 from cogmaps.report.style import DIVERGING, GREY, INK, PALETTE, SEQUENTIAL, colour
 
 MOST_DOTS = 150

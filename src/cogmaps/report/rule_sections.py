@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from cogmaps.models.choice import RULES
 from cogmaps.report.labels import short
@@ -10,6 +9,7 @@ from cogmaps.report.page import Picture, Section, Table
 from cogmaps.report.style import INK, colour, panels
 from cogmaps.results.answer import shown_conditions
 from cogmaps.results.folder import Results
+from cogmaps.stats.intervals import margin_of_error
 
 _MOST_MODELS = 3  # in the figure
 _LEAST_FOR_BARS = 4  # people
@@ -77,7 +77,7 @@ def _figure(results: Results, times: pd.DataFrame) -> Picture:
             shade = colour(list(results.run["models"]).index(model))
             for quantile, curve in own.groupby("quantile"):
                 at = np.arange(len(curve))
-                margin = stdtrit(curve["n"] - 1, 0.975) * curve["se"].where(curve["n"] >= _LEAST_FOR_BARS)
+                margin = margin_of_error(curve["se"].where(curve["n"] >= _LEAST_FOR_BARS), curve["n"])
                 ax.plot(at, curve["simulated"], color=shade)
                 ax.errorbar(at, curve["observed"], margin, fmt="o", ms=3.5, color=INK, elinewidth=0.8)
                 ax.annotate(

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from scipy.special import stdtrit
 
 from cogmaps import stats
 from cogmaps.analysis.verdicts import PEOPLE
@@ -20,6 +19,7 @@ from cogmaps.report.style import BLUE, GREY, INK, ORANGE, colour, panels
 from cogmaps.results.answer import shown_conditions
 from cogmaps.results.doubts import free_parameters, undetermined
 from cogmaps.results.folder import Results
+from cogmaps.stats.intervals import margin_of_error
 from cogmaps.stats.samples import UntestableError
 
 _WEIGHT, _PER_ROW = "model_based_weight", 4
@@ -137,7 +137,7 @@ def _stay_bars(ax: Axes, results: Results, model: str, condition: str, analysis:
     own = stay[(stay["condition"] == condition) & (stay["model"] == model)]
     for side, (label, shade) in enumerate(zip(_WORDING[analysis].legend, (BLUE, ORANGE), strict=True)):
         cells = own[list(analysis.cells[side::2])]
-        means, margins = cells.mean(), (stdtrit(cells.count() - 1, 0.975) * cells.sem()).fillna(0)
+        means, margins = cells.mean(), margin_of_error(cells.sem(), cells.count()).fillna(0)
         errors = np.minimum(margins.to_numpy(), [means, 1 - means])  # probabilities lie between 0 and 1
         places = np.arange(2) + 0.38 * (side - 0.5)
         ax.bar(places, means, 0.36, yerr=errors, color=shade, label=label, error_kw={"lw": 1, "ecolor": INK})

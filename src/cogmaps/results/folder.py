@@ -13,6 +13,7 @@ import pandas as pd
 from pyarrow import csv
 
 from cogmaps.data.checked_trials import Trials
+from cogmaps.data.companions import REPORTED_COLUMNS
 from cogmaps.data.headers import name_key
 from cogmaps.data.options import TableOptions
 from cogmaps.data.trials import read_trials, without_other_columns
@@ -27,7 +28,6 @@ from cogmaps.results.migration import FORMAT_VERSION, declined_roles, migrated, 
 
 TRIALS_FILE = "fitted/trials.parquet"
 MAIN_TABLES = ("fits", "folds", "comparison")
-REPORTED_COLUMNS = ("task_order", "environment_type", "keys")  # the report reads them, where a table has them
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,6 +58,10 @@ class Results:
     def findings(self) -> list[str]:
         """What a hierarchical fit found about people, in words."""
         return group_findings(self.tables, self.comparison)
+
+    @property
+    def is_hierarchical(self) -> bool:
+        return "group_means" in self.tables
 
     @property
     def conditions(self) -> list[str]:

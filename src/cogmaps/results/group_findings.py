@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cogmaps.results.wording import listed
+
 LEVEL = 0.05
 _MOST_NAMED = 6  # findings in a line; the tables have them all
 # What people with a higher value do. Other parameters are only named.
@@ -77,10 +79,7 @@ def _interval(row: Any, estimate: float, factor: float = 1.0, digits: str = ".3g
 
 def _listed(items: Any, joint: str) -> str:
     names = list(dict.fromkeys(items))
-    names = (
-        names if len(names) <= _MOST_NAMED + 2 else [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
-    )
-    return f" {joint} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return listed(names, len(names) if len(names) <= _MOST_NAMED + 2 else _MOST_NAMED, joint)
 
 
 def _line(rows: pd.DataFrame, found: Callable[[Any], str], rest: list[str], subjects: pd.Series) -> str:

@@ -1,9 +1,15 @@
 """The confidence interval of a mean."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
+
+
+def margin_of_error(standard_error: Any, n: Any, confidence: float = 0.95) -> Any:
+    """Half the width of Student's interval for a mean of `n` values. Both may be arrays or Series."""
+    return standard_error * stdtrit(n - 1, (1 + confidence) / 2)
 
 
 def mean_interval(values: np.ndarray, confidence: float = 0.95) -> tuple[float, float, float]:
@@ -13,5 +19,5 @@ def mean_interval(values: np.ndarray, confidence: float = 0.95) -> tuple[float, 
     [2.0, -0.48, 4.48]
     """
     n, mean = len(values), float(values.mean())
-    margin = stdtrit(n - 1, (1 + confidence) / 2) * values.std(ddof=1) / math.sqrt(n) if n > 1 else math.nan
+    margin = margin_of_error(values.std(ddof=1) / math.sqrt(n), n, confidence) if n > 1 else math.nan
     return mean, mean - float(margin), mean + float(margin)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
 
 from cogmaps.errors import InputError, require_extra
 from cogmaps.stats import samples
+from cogmaps.stats.convergence import convergence
 from cogmaps.stats.regression_design import design_matrices, design_of_new_rows
 
 LARGEST_GOOD_R_HAT = 1.01
@@ -140,14 +140,7 @@ def mixed_regression(
 
 def _summarise(posterior: np.ndarray, names: list[str], mass: float) -> pd.DataFrame:
     """Summarise `(n_chains, n_draws, n_parameters)`; R-hat and ESS follow Vehtari et al. (2021)."""
-    from numpyro.diagnostics import effective_sample_size, split_gelman_rubin
-
-    def normalised(values: np.ndarray) -> np.ndarray:
-        ranks = stats.rankdata(values, axis=0)
-        return special.ndtri((ranks - 3 / 8) / (len(ranks) + 1 / 4)).reshape(posterior.shape)
-
     pooled = np.concatenate(posterior)
-    bulk, tails = normalised(pooled), normalised(np.abs(pooled - np.median(pooled, axis=0)))
     low, high = _hpd(pooled, mass)
     columns = {
         "mean": pooled.mean(axis=0),
@@ -155,8 +148,7 @@ def _summarise(posterior: np.ndarray, names: list[str], mass: float) -> pd.DataF
         "hpd_low": low,
         "hpd_high": high,
     }
-    r_hat = np.maximum(split_gelman_rubin(bulk), split_gelman_rubin(tails))
-    return pd.DataFrame(columns | {"r_hat": r_hat, "ess": effective_sample_size(bulk)}, index=names)
+    return pd.DataFrame(columns | convergence(posterior)._asdict(), index=names)
 
 
 def _hpd(draws: np.ndarray, mass: float) -> np.ndarray:

@@ -41,7 +41,7 @@ class Column(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class GroupDesign:
     """
     Attributes:
         runs: A row for each run: `participant`, then `condition` and the predictors, as floats or categories.
@@ -54,7 +54,7 @@ class Design:
     group: str | None = None
     correlate: bool = False
 
-    def of_runs(self, numbers: Sequence[int]) -> "Design":
+    def of_runs(self, numbers: Sequence[int]) -> "GroupDesign":
         """With only these runs, and only the levels that they have."""
         if len(numbers) == len(self.runs):
             return self

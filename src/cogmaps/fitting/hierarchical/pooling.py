@@ -9,8 +9,8 @@ import numpy as np
 
 from cogmaps.errors import InputError
 from cogmaps.fitting.checkpoint import Checkpoint
-from cogmaps.fitting.hierarchical.design import Design
-from cogmaps.fitting.hierarchical.sampler import MAX_SWEEPS, Posterior, Sampler, Stage
+from cogmaps.fitting.hierarchical.design import GroupDesign
+from cogmaps.fitting.hierarchical.sampler import MAX_SWEEPS, Posterior, Sampler, SamplingStage
 from cogmaps.fitting.hierarchical.scale import latent_of, points_of
 from cogmaps.fitting.hierarchical.scoring import RunsFailed
 from cogmaps.fitting.individual import RunFit
@@ -34,7 +34,7 @@ class PooledFit:
 
     fits: list[RunFit]
     intervals: np.ndarray
-    design: Design
+    design: GroupDesign
     separate: np.ndarray
     latent_draws: np.ndarray
     posterior: Posterior
@@ -51,7 +51,7 @@ class Pooler:
     checkpoints: Checkpoints = lambda *_: None
     show: Callable[[str], None] = lambda _: None
 
-    def fit(self, model: Model, design: Design, separate: Sequence[RunFit]) -> PooledFit:
+    def fit(self, model: Model, design: GroupDesign, separate: Sequence[RunFit]) -> PooledFit:
         """Runs without a separate fit are left out. If one fails later, the rest start again without it."""
         fits = list(separate)
         while True:
@@ -64,7 +64,7 @@ class Pooler:
                 for number, reason in failed.args[0].items():
                     fits[fitted[number]] = RunFit.empty(self.runs[fitted[number]], reason)
 
-    def _fit(self, model: Model, design: Design, fits: list[RunFit], fitted: list[int]) -> PooledFit:
+    def _fit(self, model: Model, design: GroupDesign, fits: list[RunFit], fitted: list[int]) -> PooledFit:
         likelihoods = [Likelihood(model, self.runs[index]) for index in fitted]
         # A run that lacks a fold trains on all its data there.
         rows, own_points = (
@@ -74,7 +74,7 @@ class Pooler:
         separate = np.stack([own[np.where(rows < len(own), rows, 0)] for own in own_points], axis=1)
         cores = self.cores if model.is_compiled else 1
         question = design.runs.to_csv(), design.terms, design.correlate, design.group
-        checkpoint = self.checkpoints((model.name, question, self.max_sweeps), Stage.unpacked)
+        checkpoint = self.checkpoints((model.name, question, self.max_sweeps), SamplingStage.unpacked)
         with ThreadPoolExecutor(cores) as threads:
             identity = self.seed, model.name
             sampler = Sampler(design.model, likelihoods, identity, self.max_sweeps, threads, cores, self.show)

@@ -31,7 +31,7 @@ _LEAST_FOLD_SWEEPS = (28, 140)  # with many runs, whose errors cancel, and with 
 
 
 @dataclass(frozen=True)
-class Stage:
+class SamplingStage:
     """`(n_chains, n_sweeps, n_unknowns)` draws of the level, some of everyone's values, and their last."""
 
     level_draws: np.ndarray
@@ -48,7 +48,7 @@ class Stage:
         return base64.b64encode(buffer.getvalue()).decode()
 
     @classmethod
-    def unpacked(cls, text: str) -> "Stage":
+    def unpacked(cls, text: str) -> "SamplingStage":
         arrays = dict(np.load(io.BytesIO(base64.b64decode(text)), allow_pickle=False))
         lessons = Lessons(*(arrays.pop(field.name) for field in fields(Lessons)))
         return cls(lessons=lessons, **arrays)
@@ -81,7 +81,7 @@ class Sampler:
 
     def sample(self, peaks: np.ndarray, checkpoint: Checkpoint | None) -> Posterior:
         """Chains start around `peaks`, the separate latent estimates: `(1 + n_folds, n_runs, n_free)`."""
-        saved, stages = checkpoint.load() if checkpoint else {}, list[Stage]()
+        saved, stages = checkpoint.load() if checkpoint else {}, list[SamplingStage]()
         while len(stages) in saved:
             stages.append(saved[len(stages)])
         if stages:
@@ -104,7 +104,7 @@ class Sampler:
     def _scorer(self, held_out: np.ndarray) -> Scorer:
         return Scorer(self.likelihoods, self.model.run, held_out, self.threads, self.n_threads)
 
-    def _next_stage(self, stages: list[Stage], scorer: Scorer, peaks: np.ndarray) -> Stage:
+    def _next_stage(self, stages: list[SamplingStage], scorer: Scorer, peaks: np.ndarray) -> SamplingStage:
         model, done, rng = self.model, _count(stages), stream(*self.identity, "pool", len(stages))
         if stages:
             level = Level(model, stages[-1].level_draws[:, -1])
@@ -126,7 +126,7 @@ class Sampler:
                 latent_draws.append(chains.latent.astype(np.float32))
             self.show(f"sweep {done + sweep + 1:,}")
         scorer.check()
-        stage = Stage(
+        stage = SamplingStage(
             np.stack(level_draws, 1),
             np.concatenate(latent_draws),
             chains.latent,
@@ -158,15 +158,15 @@ class Sampler:
         return np.concatenate(medians)
 
 
-def _count(stages: Sequence[Stage]) -> int:
+def _count(stages: Sequence[SamplingStage]) -> int:
     return sum(stage.level_draws.shape[1] for stage in stages)
 
 
-def _level_draws(stages: Sequence[Stage]) -> np.ndarray:
+def _level_draws(stages: Sequence[SamplingStage]) -> np.ndarray:
     return np.concatenate([stage.level_draws for stage in stages], axis=1)
 
 
-def _after_warm_up(stages: Sequence[Stage]) -> Sequence[Stage]:
+def _after_warm_up(stages: Sequence[SamplingStage]) -> Sequence[SamplingStage]:
     """The last stage at least."""
     ends = np.cumsum([stage.level_draws.shape[1] for stage in stages])
     last_of_warm_up = int(np.searchsorted(ends, max(_WARM_UP, _WARM_UP_SHARE * ends[-1])))

@@ -9,7 +9,7 @@ import pandas as pd
 from cogmaps.data.people import as_category
 from cogmaps.errors import InputError
 from cogmaps.fitting.failures import failure_text
-from cogmaps.fitting.hierarchical.design import Design
+from cogmaps.fitting.hierarchical.design import GroupDesign
 from cogmaps.fitting.hierarchical.pooling import Pooler
 from cogmaps.fitting.hierarchical.tables import Summary
 from cogmaps.fitting.individual import fit_run
@@ -37,14 +37,14 @@ class Verdict:
     doubt: str = ""
 
 
-def study_design(recruitment: Recruitment, model: Model) -> Design:
+def study_design(recruitment: Recruitment, model: Model) -> GroupDesign:
     """That of `--group`, of two conditions, or of `--formula` with one number."""
     name, values = recruitment.predictor, recruitment.values
     runs = pd.DataFrame({"participant": [person for person, _ in recruitment.plays]})
     runs["condition"] = as_category(["all"] * len(runs))
     runs[name] = values if name == "covariate" else as_category(map(str, values))
     group = name if name == "group" else None
-    return Design(runs, [[(name,)]] * len(model.free), group, correlate=bool(model.splits))
+    return GroupDesign(runs, [[(name,)]] * len(model.free), group, correlate=bool(model.splits))
 
 
 def run_study(study: Study, model: Model, parameter: str, seed: int) -> Verdict:

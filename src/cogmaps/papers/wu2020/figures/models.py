@@ -19,6 +19,7 @@ from cogmaps.papers.wu2020.measures import KINDS, TASKS
 from cogmaps.papers.wu2020.model_claims import PARAMETERS
 from cogmaps.papers.wu2020.modelling import MODELS, RIVALS, RUNS_PER_CELL
 from cogmaps.report import plots
+from cogmaps.report.labels import name_categories
 from cogmaps.report.style import INK
 
 _RIVAL_COLOURS = [[PLAYER_STYLES[model]["color"] for model in RIVALS]] * 2
@@ -47,7 +48,7 @@ def fig3(material: Material) -> Drawing:
         )
         ax["b"].bar_label(bars, [f"{MODELS[model]}\n{value:.3f}" for value in pxp[:, index]], fontsize=7.5)
     ax["b"].set(ylabel="Protected exceedance probability", ylim=(0, 1.2), yticks=np.linspace(0, 1, 5))
-    plots.name_categories(ax["b"], TASKS)
+    name_categories(ax["b"], TASKS)
 
     cells = models.curves.groupby(["condition", "environment_type"])
     for position, (key, (_, cell)) in enumerate(zip("cBCD", cells, strict=True)):
