@@ -69,7 +69,8 @@ class Trials:
         n_participants = len({run.participant for run in self.runs})
         conditions = ", ".join(dict.fromkeys(run.condition for run in self.runs))
         summary = (
-            f"{len(self.table):,} {self.task} trials of {n_participants:,} participant(s) in: {conditions}."
+            f"Task: {self.task}. Trials: {len(self.table):,}. Participants: {n_participants:,}. "
+            f"Conditions: {conditions}."
         )
         return "\n".join([summary, *self.source_notes, *self.notes])
 

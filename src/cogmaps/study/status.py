@@ -34,7 +34,8 @@ def counts(study: Study, everyone: pd.DataFrame) -> pd.DataFrame:
         [*cell, *(int((group["standing"] == name).sum()) for name in shown)]
         for cell, group in (groups | {("all", "all"): everyone}).items()
     ]
-    return pd.DataFrame(rows, columns=["first task", "environment", *shown])
+    table = pd.DataFrame(rows, columns=["first task", "environment", *shown])
+    return table if study.task.conditions else table[shown]
 
 
 def headline(everyone: pd.DataFrame) -> str:
