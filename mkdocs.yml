@@ -4,7 +4,7 @@ theme:
   name: readthedocs
   highlightjs: false # it would load from another host
 exclude_docs: hooks/
-hooks: [docs/hooks/command_help.py]
+hooks: [docs/hooks/command_help.py, docs/hooks/doctests.py]
 validation:
   omitted_files: warn
   anchors: warn
@@ -36,25 +36,36 @@ nav:
       - mazes.md
       - brains.md
       - paradigms.md
+      - agents.md
       - neural.md
       - cluster.md
   - Reference:
       - tables.md
+      - maze-files.md
       - models.md
+      - two-step-models.md
+      - maze-models.md
+      - conventions.md
       - results.md
       - statistics.md
       - reproduce.md
-      - agents.md
+      - brain-files.md
+      - paradigm-list.md
+      - tabular-agents.md
       - muzero.md
       - world-model.md
       - study-tasks.md
       - study-settings.md
+      - study-participants.md
       - study-hosting.md
       - study-data.md
       - commands.md
       - python.md
   - Methods:
       - search.md
+      - method-ranks.md
+      - method-planning.md
+      - method-grids.md
   - About:
       - performance.md
       - limits.md
