@@ -203,6 +203,30 @@ def test_a_kernel_and_a_length_scale_may_differ_by_participant_or_round():
         cogmaps.fit(table, "gp", split={"length_scale": "trial"})
 
 
+@pytest.mark.parametrize("logged", [True, False])
+def test_a_round_that_begins_with_a_miss_keeps_its_own_level(logged):
+    table = cogmaps.simulate("gp", participants=1, rounds=2, trials=6, grid=12)
+    is_missed = (table["round"] == 2) & (table["trial"] == 1)
+    table = table.assign(x=table["x"].mask(is_missed), stretch=table["round"].mask(is_missed & (not logged)))
+    choosing = {"exploration_bonus": 0.3, "temperature": 0.1}
+    apart = [cogmaps.score(table, "gp", choosing | {"length_scale": n})["nll"] for n in (1, 2)]
+    given = choosing | {"length_scale[1]": 1, "length_scale[2]": 2}
+    scored = cogmaps.score(table, "gp", given, split={"length_scale": "stretch"})
+    np.testing.assert_allclose(scored["nll"], np.choose(table["round"] - 1, apart))
+
+
+def test_a_simulation_meets_only_the_levels_that_have_an_estimate():
+    table = made_up().assign(round=lambda rows: 1 + rows["trial"] // 20)
+    results = cogmaps.fit(table, "rw", split={"learning_rate": "round"}, workers=1, **ARMS)
+    with pytest.raises(InputError, match="has values only for 1, 2; drop --rounds"):
+        cogmaps.simulate(like=results, rounds=3)
+
+    steps = cogmaps.simulate("q-learning", task="maze", participants=1, rounds=2)
+    steps["episode"] -= 1
+    results = cogmaps.fit(steps, "q-learning", split={"inverse_temperature": "episode"}, workers=1)
+    assert cogmaps.simulate(like=results)["episode"].unique().tolist() == [0, 1]
+
+
 def test_a_step_learner_reads_columns_in_a_maze():
     split, levels = {"learning_rate": "load"}, {"load": [1, 4]}
     given = {"learning_rate[1]": 0.8, "learning_rate[4]": 0.2, "discount": 0.9, "inverse_temperature": 5}

@@ -53,10 +53,14 @@ def find_header(trials: Trials, name: str) -> str:
     return header
 
 
-def read_cells(trials: Trials, header: str, is_needed: np.ndarray, *, may_mix: bool) -> pd.Series:
-    """Floats or texts. A row that is not needed and has a gap takes a neighbour's cell.
+def read_cells(
+    trials: Trials, header: str, is_needed: np.ndarray, stretch: np.ndarray, *, may_mix: bool
+) -> pd.Series:
+    """Floats or texts. A row that is not needed takes the cell of the next one that is, or else of the last.
 
     Args:
+        stretch: A number for each row's stretch of learning, within which the next is looked for. A stretch
+            is set up from its first row, even if that trial was missed.
         may_mix: Whether a few words among numbers are levels too, and not slips.
     """
     column = trials.table[header]
@@ -73,7 +77,7 @@ def read_cells(trials: Trials, header: str, is_needed: np.ndarray, *, may_mix: b
         cells.isna(),
         "is a gap in a column that the model reads; fill it in, or leave the row out with --where",
     )
-    cells = cells.where(is_needed).ffill().bfill()
+    cells = cells.where(is_needed).groupby(stretch).bfill().ffill().bfill()
     if pd.api.types.is_numeric_dtype(cells):
         return cells
     counts = cells.value_counts()

@@ -93,16 +93,17 @@ class BanditExperiment(Experiment):
         spaces, reward_range = self.trials.spaces, self.trials.reward_range
         return bandit_model(recipe, spaces, reward_range=reward_range, conventions=conventions)
 
+    @property
+    def stretch_of_row(self) -> np.ndarray:
+        return visits_of(self.coded["round_start"], self.coded.get("context"))
+
     def provide_for(self, models: Sequence[Model]) -> None:
         super().provide_for(models)
         if self._plans_contexts:
             self.trial_columns.declare("context", may_mix=True)
             self.trial_columns.by_round.discard("context")  # each context is a round to a learner
         for name in sorted(self.trial_columns.by_round):
-            visits, played = (
-                visits_of(self.coded["round_start"], self.coded.get("context")),
-                np.flatnonzero(self.is_played),
-            )
+            visits, played = self.stretch_of_row, np.flatnonzero(self.is_played)
             played = played[np.argsort(visits[played], kind="stable")]
             is_same_round = np.diff(visits[played]) == 0
             changes = played[1:][is_same_round & (np.diff(self.trial_columns.of_table[name][played]) != 0)]

@@ -168,10 +168,17 @@ class Experiment(ABC):
     def model(self, recipe: Recipe, conventions: str | None = None) -> Model:
         """Build a model for this task."""
 
+    @property
+    def stretch_of_row(self) -> np.ndarray:
+        """A number for each of the table's rows, which those that learn from each other share."""
+        return self.trials.run_of_row
+
     @cached_property
     def trial_columns(self) -> ColumnStore:
         plan = ColumnPlan(self.design.levels or {}, self.own_columns, self.roles_from_levels)
-        return ColumnStore(self.trials, self.is_played, plan if self.is_planned else None)
+        return ColumnStore(
+            self.trials, self.is_played, self.stretch_of_row, plan if self.is_planned else None
+        )
 
     def with_examples(self, recipe: Recipe) -> Recipe:
         """The recipe, with real cells for its parts to be tried out on."""
@@ -190,6 +197,7 @@ class Experiment(ABC):
             for name, is_by_round in model.columns.items():
                 self.trial_columns.declare(name, may_mix=True)
                 self.trial_columns.by_round |= {name} if is_by_round else set()
+            self.trial_columns.splits |= {split.column: split for split in model.splits.values()}
         if timed := [model for model in models if model.has_times]:
             self._provide_times(timed)
 

@@ -45,19 +45,24 @@ class ColumnStore:
     """
     Args:
         is_needed: The table's rows that must have no gap.
+        stretch: Each row's stretch of learning.
         plan: For a design without data.
 
     Attributes:
         of_table: The columns declared so far, with a row for each of the table's.
         fitted: The store of the table that the models were fitted to, if that is another one.
         by_round: The columns that must not change within a round.
+        splits: By column, the levels that models have a parameter for.
     """
 
-    def __init__(self, trials: Trials, is_needed: np.ndarray, plan: ColumnPlan | None) -> None:
+    def __init__(
+        self, trials: Trials, is_needed: np.ndarray, stretch: np.ndarray, plan: ColumnPlan | None
+    ) -> None:
         self.trials, self.is_needed, self.of_table = trials, is_needed, NO_COLUMNS
-        self._plan = plan
+        self._stretch, self._plan = stretch, plan
         self.fitted: ColumnStore | None = None
         self.by_round: set[str] = set()
+        self.splits: dict[str, Split] = {}
         self._drawn: dict[str, np.ndarray] = {}
 
     def declare(self, name: str, *, may_mix: bool = False) -> TrialColumn:
@@ -69,7 +74,7 @@ class ColumnStore:
             header, given = self._planned_header(name, plan), _planned_levels(name, plan)
         else:
             header = find_header(self.trials, name)
-            given = read_cells(self.trials, header, self.is_needed, may_mix=may_mix)
+            given = read_cells(self.trials, header, self.is_needed, self._stretch, may_mix=may_mix)
         labels = () if pd.api.types.is_numeric_dtype(given) else tuple(sorted(given.unique()))
         if self.fitted and (known := self.fitted.declare(name, may_mix=may_mix).labels) != labels:
             if not (labels and set(labels) <= set(known)):
@@ -120,8 +125,11 @@ class ColumnStore:
                 f"--split needs 2 to {MOST_LEVELS} levels, and {name} has {len(cells):,} "
                 f"({listing(shown, 4)}). For a graded effect, let a class of your own read the column."
             )
-        own = (self.of_table[name][run.start : run.stop] for run in self.trials.runs)
-        if name not in self._drawn and not any(np.ptp(each) for each in own):
+        needed = pd.Series(self.of_table[name][self.is_needed])
+        if (
+            name not in self._drawn
+            and needed.groupby(self.trials.run_of_row[self.is_needed]).nunique().max() < 2
+        ):
             raise InputError(
                 f"{name} never changes within a participant's run, so there is nothing to split; compare "
                 "people with --hierarchical --group, or fit conditions apart with --column condition=NAME."
@@ -151,5 +159,10 @@ class ColumnStore:
                 levels = np.resize(rng.permutation(self._drawn[name]), units.max() + 1)
                 taken.cells[:, place] = rng.permutation(levels)[units]
             elif header in own:
+                if name in self.splits and not np.isin(own[header], self.splits[name].cells).all():
+                    raise InputError(
+                        f"A parameter is split by {name}, and has values only for "
+                        f"{listing(self.splits[name].labels)}; drop --rounds and --trials."
+                    )
                 taken.cells[:, place] = own[header]
         return taken

@@ -196,9 +196,8 @@ class MazeExperiment(SequentialExperiment):
         layout, start = steps.layout[first], steps.state[first]
         if self.is_planned and trials.layouts:
             start = np.array([rng.choice(trials.layouts[number].starts) for number in layout], np.int64)
-        columns = self.trial_columns.simulated(
-            self.played_rows(index)[first], rng, episode=np.arange(len(first)) + 1
-        )
+        numbered = {"episode": np.arange(len(first)) + 1} if self.design.rounds else {}
+        columns = self.trial_columns.simulated(self.played_rows(index)[first], rng, None, **numbered)
         script = Script(layout, start, most_steps, led, steps, columns)
         return MazeStage(self.world, script, trials.states, trials.actions, trials.mazes, self._has_forced)
 
