@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,15 +14,16 @@ import numpy as np
 import pandas as pd
 
 from cogmaps import __version__
-from cogmaps.data.maze_layouts import to_plain
+from cogmaps.data.maze_layouts import from_plain, to_plain
 from cogmaps.errors import InputError, require_extra
 from cogmaps.files import check_output_folder, output_folder, write_csv
 from cogmaps.neural.environments import Interface, make_env
 from cogmaps.neural.mazes import register_maze
 from cogmaps.neural.muzero.settings import BOARD_GAME_SETTINGS, MuZeroSettings
 from cogmaps.neural.settings import MAX_COUNT, with_changes
+from cogmaps.neural.walks import maze_in
 from cogmaps.neural.world_model.settings import LARGE_FRAME_SETTINGS, WorldModelSettings
-from cogmaps.progress import progress
+from cogmaps.progress import log, progress
 from cogmaps.report.muzero_page import SearchTree, muzero_page
 from cogmaps.report.neural_parts import Page
 from cogmaps.report.page import render_page
@@ -34,8 +36,9 @@ if TYPE_CHECKING:
     from cogmaps.neural.muzero.search import MuZero
     from cogmaps.neural.training_run import TrainingRun
     from cogmaps.neural.world_model.agent import WorldModel
+    from cogmaps.results.latent_map import LatentMap
 
-__all__ = ["load_agent", "make_env", "train_neural"]
+__all__ = ["latent_map", "load_agent", "make_env", "train_neural"]
 
 SUMMARY_VERSION = 1
 _EVALUATION, _ILLUSTRATION = 2, 3  # random streams
@@ -62,8 +65,9 @@ def train_neural(
     name, maze = (env, None) if isinstance(env, str) else (register_maze(env, agent), env)
     request = _Request(agent, name, maze, int(seed), Path(out), steps and int(steps), minutes, settings or {})
     summary, curve, page = {"muzero": _train_muzero, "world-model": _train_world_model}[agent](request)
-    html = render_page(page.title, page.answer, page.sections)
     with output_folder(request.out, "train") as staging:
+        page = _with_map(page, request, staging)
+        html = render_page(page.title, page.answer, page.sections)
         save_figure(page.learning_curve, staging / "learning_curve.png")
         write_csv(curve, staging / "learning_curve.csv")
         (staging / "summary.json").write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
@@ -89,6 +93,71 @@ def load_agent(path: Path | str) -> MuZero | WorldModel:
         return MuZero(networks, SearchRules.of(interface, settings))
     template = world_model.new_networks(rng, interface, WorldModelSettings.from_shared(run))
     return world_model.WorldModel(saved.restore("networks", template), interface)
+
+
+def latent_map(path: Path | str, *, seed: int = 0) -> LatentMap:
+    """What an agent that was trained in a maze holds of its layout, beside untrained networks.
+
+    Args:
+        path: The agent's checkpoint, or the folder that holds it.
+        seed: Of the test walks and the untrained networks. The training report uses 0.
+    """
+    agent = load_agent(path)
+    from cogmaps.api.latent_map import map_in_networks
+    from cogmaps.neural.checkpoint import FILE_NAME, load_checkpoint
+    from cogmaps.neural.latents import muzero_latents, world_model_latents
+    from cogmaps.neural.muzero import networks as muzero
+    from cogmaps.neural.world_model import agent as world_model
+
+    header = load_checkpoint(Path(path, FILE_NAME) if Path(path).is_dir() else Path(path)).header
+    run = header["run"]
+    # Without its MODULE: prefix, an id in a file cannot make us import anything.
+    name = run["env"].rpartition(":")[2]
+    if "maze" in run:
+        name = register_maze(from_plain({name: run["maze"]})[name], run["agent"])
+    if not _is_maze(name):
+        raise InputError(
+            f"{run['env']} is not a known maze; train with --maze FILE, or import what registers it."
+        )
+    parts: dict[str, Any] = {
+        "muzero": (muzero_latents, muzero.new_networks, MuZeroSettings),
+        "world-model": (world_model_latents, world_model.new_networks, WorldModelSettings),
+    }
+    latents, new, kind = parts[run["agent"]]
+    with closing(make_env(name)) as env:
+        if env.interface.shape != tuple(header["interface"]["shape"]):
+            raise InputError(
+                f"{name} does not show what the agent was trained on, so it cannot be tested there."
+            )
+        untrained = partial(new, interface=env.interface, settings=kind.from_shared(run))
+        return map_in_networks(env, latents, agent.networks, untrained, seed)
+
+
+def _is_maze(name: str) -> bool:
+    try:
+        with closing(make_env(name)) as env:
+            return maze_in(env) is not None
+    except InputError:  # a board game, say
+        return False
+
+
+def _with_map(page: Page, request: _Request, folder: Path) -> Page:
+    """After training in a maze, add the map to the page, and write its files."""
+    from cogmaps.report.latent_map import map_figure, map_section
+
+    if not _is_maze(request.env):
+        return page
+    try:
+        found = latent_map(request.out)
+    except InputError as error:  # the training itself is sound, and keeps its report
+        log.info("The report has no map. %s", error)
+        return page
+    figure = map_figure(found)
+    found.write_into(folder)
+    save_figure(figure, folder / "latent_map.png")
+    return page._replace(
+        answer=f"{page.answer}\n{found}", sections=[map_section(found, figure), *page.sections]
+    )
 
 
 def _require_extra() -> None:

@@ -91,9 +91,9 @@ def train(
     if name in NEURAL_AGENTS:
         from cogmaps.neural_training import train_neural
 
-        world = env if maze is None else read_maze_file(maze)
+        place = env if maze is None else read_maze_file(maze)
         return train_neural(
-            name, env=world, seed=seed, out=out, steps=steps, minutes=minutes, settings=dict(settings or {})
+            name, env=place, seed=seed, out=out, steps=steps, minutes=minutes, settings=dict(settings or {})
         )
 
     learner, own_steps = learner_named(chosen), int(steps or DEFAULT_STEPS)

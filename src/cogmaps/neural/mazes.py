@@ -26,5 +26,5 @@ def register_maze(maze: Maze, agent: str) -> str:
     if name not in gym.registry:
         kind = PixelMazeEnv if is_seen else MazeEnv
         steps = max(2000, 10 * len(maze.labels))
-        gym.register(name, lambda: kind(maze), max_episode_steps=steps)
+        gym.register(name, lambda **options: kind(maze, **options), max_episode_steps=steps)
     return name
