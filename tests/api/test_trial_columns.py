@@ -154,6 +154,9 @@ def test_a_level_that_someone_never_met_is_neither_estimated_nor_counted():
     expected = plain_losses(later, rates, dict.fromkeys(rates, fits.loc["p1", "temperature"]))
     np.testing.assert_allclose(cogmaps.score(later, like=results)["nll"], expected, atol=1e-9)
 
+    runs = cogmaps.recover(like=results, participants=8, workers=1).parameter_recovery
+    assert runs.set_index("parameter")["n"][list(SPLIT_RATES)].tolist() == [6, 8]
+
     tie = {"learning_rate[low]": "learning_rate[high]"}
     tied = cogmaps.fit(table, "rw", split={"learning_rate": "stakes"}, tie=tie, workers=1, **ARMS)
     assert tied.fits["learning_rate[high]"].notna().all()

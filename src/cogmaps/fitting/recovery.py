@@ -31,13 +31,15 @@ def estimates_table(
         for source, model in enumerate(models)
         for number, (point, fit) in enumerate(zip(truths[source], refits[source], strict=True), 1)
         for name, estimate in fit.estimates.items()
+        if name not in fit.unmet
     ]
     return pd.DataFrame(rows, columns=["model", "simulation", "parameter", "true", "recovered"])
 
 
 def _positions(estimates: pd.DataFrame, model: Model, parameter: Parameter) -> pd.DataFrame:
     own = estimates[(estimates["model"] == model.name) & (estimates["parameter"] == parameter.name)]
-    return pd.DataFrame({name: parameter.to_search(own[name].to_numpy()) for name in ("true", "recovered")})
+    positions = {name: parameter.to_search(own[name].to_numpy()) for name in ("true", "recovered")}
+    return pd.DataFrame(positions, own["simulation"])
 
 
 def _correlations(pairs: np.ndarray) -> np.ndarray:
@@ -105,10 +107,10 @@ def trade_off_table(models: Sequence[Model], estimates: pd.DataFrame) -> pd.Data
     rows = []
     for model in models:
         errors = {p.name: _positions(estimates, model, p).diff(axis=1)["recovered"] for p in model.free}
-        rows += [
-            (model.name, a, b, float(_rank_correlations(np.column_stack([errors[a], errors[b]]))))
-            for a, b in combinations(errors, 2)
-        ]
+        for a, b in combinations(errors, 2):
+            pairs = pd.concat([errors[a], errors[b]], axis=1, join="inner").to_numpy()
+            if len(pairs):  # nobody may have met both of two levels
+                rows.append((model.name, a, b, float(_rank_correlations(pairs))))
     return pd.DataFrame(rows, columns=["model", "parameter", "other", "error_correlation"])
 
 

@@ -10,7 +10,8 @@ import numpy as np
 from cogmaps.experiments import Stage
 from cogmaps.fitting.failures import failure_text
 from cogmaps.fitting.individual import RunFit, fit_run
-from cogmaps.models.model import Model
+from cogmaps.fitting.unmet import unmet_levels
+from cogmaps.models.model import ChoiceRows, Model
 from cogmaps.seeds import stream
 
 
@@ -26,18 +27,23 @@ class Play:
 
 @dataclass(frozen=True)
 class Refit:
-    """One model's fit to a simulated run: its estimates by name, and its held-out gain over chance."""
+    """One model's fit to a simulated run: its estimates by name, and its held-out gain over chance.
+
+    The estimates of `unmet` levels of a split mean nothing.
+    """
 
     estimates: dict[str, float] = field(default_factory=dict)
     gain: float = math.nan
     failure: str = ""
+    unmet: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, model: Model, fit: RunFit) -> "Refit":
+    def of(cls, model: Model, fit: RunFit, run: ChoiceRows) -> "Refit":
         if not len(fit.points):
             return cls(failure=fit.failure or "No choice can be scored in this design; add trials.")
         estimates = {p.name: float(fit.points[0, model.slots.index(p.name)]) for p in model.free}
-        return cls(estimates, fit.chance_nll - float(fit.test_nll.sum()) if len(fit.folds) else math.nan)
+        gain = fit.chance_nll - float(fit.test_nll.sum()) if len(fit.folds) else math.nan
+        return cls(estimates, gain, unmet=unmet_levels(model, run.events.columns))
 
 
 def refits_from_json(saved: list[dict[str, Any]]) -> list[Refit]:
@@ -51,4 +57,5 @@ def play_and_fit(play: Play, models: Sequence[Model], seed: int) -> list[Refit]:
         run = play.stage.play_with_times(source, play.point, stream(seed, "play", *play.name))
     except Exception as error:
         return [Refit(failure=failure_text(source, error))] * len(models)
-    return list(map(Refit.of, models, fit_run(run, models, cross_validate=len(models) > 1)))
+    fits = fit_run(run, models, cross_validate=len(models) > 1)
+    return [Refit.of(model, fit, run) for model, fit in zip(models, fits, strict=True)]

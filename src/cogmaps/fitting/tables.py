@@ -7,6 +7,7 @@ import pandas as pd
 
 from cogmaps.experiments import Experiment
 from cogmaps.fitting.individual import RunFit
+from cogmaps.fitting.unmet import unmet_levels
 from cogmaps.models.model import Model
 
 KEYS = ["participant", "condition", "model"]
@@ -35,7 +36,7 @@ def fit_tables(
     for column, model in enumerate(models):
         own = [row[column] for row in fits]
         # A group model estimates a level that someone never met from the other people.
-        unmet = _unmet_levels(experiment, model) if intervals is None else {}
+        unmet = _unmet_by_run(experiment, model) if intervals is None else {}
         whole.append(names.assign(model=model.name, **_summary(model, own, intervals, unmet)))
         run_of_fold = names.index.repeat([len(fit.folds) for fit in own])
         points = np.concatenate([np.reshape(fit.points, (-1, len(model.slots)))[1:] for fit in own])
@@ -68,20 +69,13 @@ def _ending_with(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     return table[[*table.columns.drop(last), *last]]
 
 
-def _unmet_levels(experiment: Experiment, model: Model) -> dict[str, np.ndarray]:
-    """For each estimated level of a split, the runs that never had it, and so say nothing of it."""
-    is_unmet = {}
-    for name, split in model.splits.items():
-        cells = experiment.trial_columns.of_table[split.column]
-        for level, cell in zip(split.names(name), split.cells, strict=True):
-            runs = experiment.trials.run_of_row[experiment.is_played & (cells == cell)]
-            is_unmet[level] = np.bincount(runs, minlength=len(experiment.keys)) == 0
-    found: dict[str, np.ndarray] = {}
-    for parameter in model.free:  # through a tie, other trials may tell of it
-        alike = [name for name in model.parameters if model.resolve(name) == parameter.name]
-        if all(name in is_unmet for name in alike):
-            found |= {name: np.logical_and.reduce([is_unmet[each] for each in alike]) for name in alike}
-    return found
+def _unmet_by_run(experiment: Experiment, model: Model) -> dict[str, np.ndarray]:
+    """For each of `unmet_levels`, whether each run lacks it."""
+    is_unmet: dict[str, np.ndarray] = {}
+    for index in range(len(experiment.keys)) if model.splits else ():
+        for name in unmet_levels(model, experiment.trial_columns.observed(experiment.played_rows(index))):
+            is_unmet.setdefault(name, np.zeros(len(experiment.keys), bool))[index] = True
+    return is_unmet
 
 
 def _without_unmet(
