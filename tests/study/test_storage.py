@@ -83,14 +83,8 @@ def test_the_design_is_locked_by_the_first_real_participant(database, tmp_path, 
 def test_a_study_keeps_its_task(tmp_path, cli):
     with served(small_study(tmp_path, "maze")) as site:
         site.join("ann")
-    assert cli("study", "status", tmp_path).out.split()[-6:] == [
-        "playing",
-        "finished",
-        "dropped",
-        "1",
-        "0",
-        "0",
-    ]
+    table = cli("study", "status", tmp_path).out.partition("\n\n")[2]
+    assert table.split() == ["playing", "finished", "dropped", "1", "0", "0"]
     (tmp_path / "study.toml").write_text('task = "arms"\nseed = 7', "utf-8")
     assert 'task was "maze"' in refusal_to_run(tmp_path)
     assert 'set task = "maze"' in cli("study", "status", tmp_path).refusal
