@@ -3,6 +3,7 @@ strict: true
 theme:
   name: readthedocs
   highlightjs: false # it would load from another host
+extra_css: [manual.css]
 exclude_docs: hooks/
 hooks: [docs/hooks/command_help.py, docs/hooks/doctests.py]
 validation:
