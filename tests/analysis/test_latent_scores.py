@@ -11,11 +11,11 @@ from scipy.spatial.distance import pdist
 from cogmaps.analysis.decoding import held_out_r2, place_decoder
 from cogmaps.analysis.latent_scores import MapTests
 from cogmaps.analysis.maze_distances import (
+    agreement_with,
     displacements,
     maze_distances,
     places_of,
     positions_of,
-    rank_agreement,
 )
 from cogmaps.errors import InputError
 from cogmaps.neural.environments import Adapter
@@ -106,8 +106,8 @@ def test_no_linear_code_of_position_seems_to_know_a_wall(seed):
     maze, rng = arena(5, divided=True), np.random.default_rng(seed)
     apart = pdist(positions_of(maze) @ rng.normal(size=(2, 6)))
     paths = maze_distances(maze, np.arange(25))["path"].to_numpy()
-    assert rank_agreement(apart, paths) == approx(stats.spearmanr(apart.round(9), paths).statistic)
-    assert np.isnan(rank_agreement(apart, paths, displacements(positions_of(maze))))
+    assert agreement_with(paths)(apart) == approx(stats.spearmanr(apart.round(9), paths).statistic)
+    assert np.isnan(agreement_with(paths, displacements(positions_of(maze)))(apart))
 
 
 @pytest.mark.parametrize(("noise", "n_silent"), [((1, 5, 5), 0), ((1, 1, 1), 1100)])

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.spatial.distance import pdist
 
 from cogmaps.analysis.decoding import held_out_r2, place_decoder, place_means
-from cogmaps.analysis.maze_distances import displacements, maze_distances, positions_of, rank_agreement
+from cogmaps.analysis.maze_distances import agreement_with, displacements, maze_distances, positions_of
 from cogmaps.neural.walks import NOWHERE
 from cogmaps.seeds import stream
 from cogmaps.tasks.maze import Maze
@@ -44,6 +44,11 @@ class MapTests:
         self.distances = maze_distances(maze, self.places)
         positions = positions_of(maze)
         self.positions = None if positions is None else positions[self.places]
+        true = {name: self.distances[name].to_numpy() for name in REFERENCES}
+        self.agreements = {name: agreement_with(own) for name, own in true.items()}
+        self.agreements["successor_given_path"] = agreement_with(true["successor"], true["path"])
+        if self.positions is not None:
+            self.agreements["path_given_line"] = agreement_with(true["path"], displacements(self.positions))
 
     def score(self, latents: Sequence[np.ndarray]) -> Scored:
         """`latents[k][t, walk]` is the pattern that stands for the place at time t + k, imagined from t."""
@@ -70,10 +75,8 @@ class MapTests:
         return found
 
     def _geometry(self, means: np.ndarray) -> dict[str, float]:
-        apart, true = pdist(means), {name: self.distances[name].to_numpy() for name in REFERENCES}
-        found = {"position_r2": np.nan, "rho_path_given_line": np.nan}
+        apart = pdist(means)
+        found = {f"rho_{name}": agreement(apart) for name, agreement in self.agreements.items()}
         if self.positions is not None:
             found["position_r2"] = held_out_r2(means, self.positions, stream(self.seed, "folds of places"))
-            found["rho_path_given_line"] = rank_agreement(apart, true["path"], displacements(self.positions))
-        found["rho_successor_given_path"] = rank_agreement(apart, true["successor"], true["path"])
-        return found | {f"rho_{name}": rank_agreement(apart, true[name]) for name in REFERENCES}
+        return found

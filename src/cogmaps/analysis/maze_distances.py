@@ -3,9 +3,12 @@
 Pairs are in the order of `scipy.spatial.distance.pdist`.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import shortest_path
+from scipy.stats import rankdata
 
 from cogmaps.results.maps import dissimilarity
 from cogmaps.tasks.maze import Maze
@@ -64,19 +67,32 @@ def displacements(positions: np.ndarray) -> np.ndarray:
     return np.unique((offsets**2).round(9), return_inverse=True)[1]
 
 
-def rank_agreement(one: np.ndarray, other: np.ndarray, groups: np.ndarray | None = None) -> float:
-    """Spearman's correlation; NaN if either does not vary. Rows with NaN are left out.
+def agreement_with(reference: np.ndarray, groups: np.ndarray | None = None) -> Callable[[np.ndarray], float]:
+    """A function that gives Spearman's correlation of distances with `reference`; NaN if either is constant.
 
-    With `groups`, it compares rows only within a group, and pools the groups in which `other` varies.
+    Rows where `reference` is NaN are left out. With `groups`, rows are compared only within a group, and
+    the groups in which `reference` varies are pooled.
 
-    >>> rank_agreement(np.array([1, 2, 3, 4]), np.array([2, 1, 4, 3]), groups=np.array([0, 0, 1, 1]))
+    >>> agreement_with(np.array([2, 1, 4, 3]), groups=np.array([0, 0, 1, 1]))(np.array([1, 2, 3, 4]))
     -1.0
     """
-    rows = pd.DataFrame({"one": one, "other": other, "group": 0 if groups is None else groups}).dropna()
-    values = rows[["one", "other"]]
-    # Rounding error must not put equal distances in order.
-    by_group = (values / values.abs().max().replace(0, 1)).round(9).groupby(rows["group"])
-    ranks = (by_group.rank() - 0.5) / by_group.transform("count") - 0.5
-    x, y = ranks[by_group["other"].transform("nunique") > 1].to_numpy().T
-    size = np.sqrt((x @ x) * (y @ y))
-    return float(x @ y / size) if size > 0 else np.nan
+    rows = np.flatnonzero(~np.isnan(reference))
+    codes = np.zeros(len(rows), int) if groups is None else np.unique(groups[rows], return_inverse=True)[1]
+    theirs = _ranks_within(reference[rows], codes)
+    varies = np.bincount(codes, theirs != 0)[codes] > 0
+    rows, codes, theirs = rows[varies], codes[varies], theirs[varies]
+
+    def agreement(distances: np.ndarray) -> float:
+        ours = _ranks_within(distances[rows], codes)
+        size = np.sqrt((ours @ ours) * (theirs @ theirs))
+        return float(ours @ theirs / size) if size > 0 else np.nan
+
+    return agreement
+
+
+def _ranks_within(distances: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Each distance's rank in its group, as a fraction that is centred on 0."""
+    # Nine digits are kept, so that rounding error cannot put equal distances in order.
+    digits = np.round(1e9 * distances / (distances.max(initial=0) or 1))
+    ranks, sizes = rankdata(2e9 * groups + digits), np.bincount(groups)[groups]
+    return (ranks - np.bincount(groups, ranks)[groups] / sizes) / sizes
