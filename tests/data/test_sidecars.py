@@ -97,3 +97,15 @@ def test_only_analysed_columns_and_people_reach_the_results(path, tmp_path):
     }
     everything = b"".join(file.read_bytes() for file in out.rglob("*") if file.is_file())
     assert b"example.org" not in everything and b"withdrawn" not in everything
+
+
+@pytest.mark.parametrize(
+    ("options", "kept"), [({"where": "condition=a"}, ["a"]), ({"columns": {"condition": "none"}}, ["a", "b"])]
+)
+def test_only_fitted_conditions_reach_the_results(tmp_path, options, kept):
+    rows = "".join(f"p,{condition},{n},1,a,1\np,{condition},{n},2,b,0\n" for n, condition in enumerate("ab"))
+    (tmp_path / "trials.csv").write_text("participant,condition,round,trial,choice,reward\n" + rows)
+    (tmp_path / "training.csv").write_text("participant,condition,trial,correct\np,a,1,1\np,b,1,0\n")
+    options = options | {"reward_range": (0, 1), "out": tmp_path / "out", "report": False, "workers": 1}
+    results = cogmaps.fit(tmp_path / "trials.csv", "random", **options)
+    assert results.tables["fitted/training"]["condition"].tolist() == kept

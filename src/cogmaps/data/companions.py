@@ -26,7 +26,7 @@ REPORTED_COLUMNS = ("task_order", "environment_type", "keys")  # of the trials t
 
 
 def read_companions(folder: Path, trials: Trials) -> dict[str, pd.DataFrame]:
-    """The analysed columns of each such table in `folder`, for the participants in `trials`."""
+    """The analysed columns of each such table in `folder`, for the people and conditions in `trials`."""
     found = {}
     for name in NUMBERS if trials.task == "bandit" else ():
         path = folder / f"{name}.csv"
@@ -48,9 +48,15 @@ def _analysed(path: Path, trials: Trials) -> pd.DataFrame:
     if (is_absent := listed.among(people) < 0).all():
         raise InputError("It has none of the participants.")
     table = table.without(is_absent)
+    conditions = {run.condition for run in trials.runs}
+    if "condition" in labels and "condition" in table:
+        (named,) = table.optional_ids("condition", known=conditions)
+        table.refuse_respelled("condition", named, conditions, "the trials")
+        # If none is fitted, the trials were not divided by this column.
+        if not (is_unfitted := named.among(conditions) < 0).all():
+            table = table.without(is_unfitted)
 
     columns: dict[str, np.ndarray | Ids] = {"participant": table.ids("participant")}
-    conditions = {run.condition for run in trials.runs}
     for role in (role for role in labels if role in table):
         (ids,) = table.optional_ids(role, known=conditions)
         table.refuse_respelled(role, ids, conditions, "the trials")
