@@ -110,6 +110,7 @@ def test_power_grows_with_participants_and_rounds(cli, tmp_path):
     table = pd.read_csv(tmp_path / "power.csv").pivot(index="rounds", columns="participants", values="power")
     assert table.loc[1, 6] + 0.1 < min(table.loc[6, 6], table.loc[1, 30])
     assert table.loc[6, 30] > 0.8
+    assert outcome.err.count("Design (bandit)") == 1
     assert "with 6 rounds of 20 trials, 30 participants a group are enough" in outcome.err
     assert "Mann-Whitney" in (tmp_path / "report.html").read_text("utf-8")
 

@@ -106,7 +106,10 @@ def power(
     sizes, pools = _counts("participants", participants, 3), check_count("pools", pools, 5)
     lengths = product(_lengths("rounds", rounds), _lengths("trials", trials))
     designs = [Design(*length, noise_sd, smoothness) for length in lengths]
-    experiments = [simulated_experiment(results, design, seed, options) for design in designs]
+    experiments = [
+        simulated_experiment(results, design, seed, options, is_quiet=place > 0)
+        for place, design in enumerate(designs)
+    ]
     if (difference or slope or covariate) and models is None and not results:
         models = experiments[0].default_models[0]
     built = models_to_simulate(results, experiments[0], models, conventions, changes)

@@ -132,7 +132,7 @@ def _refuse_to_replace_data(out: Path) -> None:
 
 
 def simulated_experiment(
-    results: Results | None, design: Design, seed: int, options: Mapping[str, Any]
+    results: Results | None, design: Design, seed: int, options: Mapping[str, Any], *, is_quiet: bool = False
 ) -> Experiment:
     """The design of a fit, or the one that the options plan."""
     planning = {field.name: options[field.name] for field in fields(Design) if field.name in options}
@@ -146,6 +146,6 @@ def simulated_experiment(
     design_in_force = design_line(
         experiment.trials.options, {"given": reading}, "as fitted" if results else "by default"
     )
-    for note in (design_in_force, *experiment.simulation_notes):
+    for note in () if is_quiet else (design_in_force, *experiment.simulation_notes):
         log.info(note)
     return experiment

@@ -20,10 +20,10 @@ STRONG_TRADE_OFF = 0.5
 _MOST_DOTS = 1000
 _VERDICTS = {
     "unrecoverable": "This design cannot recover {}.",
-    "unrecoverable or rough": "It recovers {} at best roughly.",
-    "rough or good": "It recovers {} at least roughly.",
-    "rough": "It recovers {} only roughly.",
-    "good": "It recovers {} well.",
+    "unrecoverable or rough": "Recovery is at best rough for {}.",
+    "rough or good": "Recovery is at least rough for {}.",
+    "rough": "Recovery is only rough for {}.",
+    "good": "Recovery is good for {}.",
     "undecided": "There are too few runs to judge {}.",
 }
 
@@ -45,7 +45,6 @@ def recovery_answer(tables: Mapping[str, pd.DataFrame], is_at_limit: bool = Fals
         if len(rows := parameters[parameters["verdict"] == verdict])
     ]
     if sentences:
-        sentences[0] = sentences[0].replace("It ", "This design ", 1)
         sentences.append(
             "The figures are rank correlations of true and recovered values, with 95% intervals."
         )
