@@ -23,15 +23,19 @@ plugins:
             show_bases: false
 nav:
   - index.md
+  - Tutorial: tutorial.md
   - Guides:
       - fit.md
       - report.md
       - designs.md
+      - simulate.md
       - own-models.md
       - choice-rules.md
+      - response-times.md
       - people.md
       - trust.md
       - network.md
+      - power.md
       - study.md
       - two-step.md
       - mazes.md
@@ -42,12 +46,17 @@ nav:
       - cluster.md
   - Reference:
       - tables.md
+      - design-options.md
       - maze-files.md
       - models.md
       - two-step-models.md
       - maze-models.md
+      - rules.md
+      - interface.md
       - conventions.md
       - results.md
+      - groups.md
+      - checks.md
       - statistics.md
       - reproduce.md
       - brain-files.md
@@ -63,7 +72,11 @@ nav:
       - commands.md
       - python.md
   - Methods:
+      - method-scoring.md
       - search.md
+      - method-groups.md
+      - method-recovery.md
+      - method-network.md
       - method-ranks.md
       - method-planning.md
       - method-grids.md

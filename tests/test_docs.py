@@ -82,7 +82,7 @@ def run_example(folder, cli, capsys, request, monkeypatch):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_pages_examples_print_what_it_shows(page, run_example):
+def test_a_pages_examples_print_what_it_shows(page, run_example, folder):
     text, faults = page.read_text("utf-8"), []
 
     def checked(example):
@@ -98,6 +98,9 @@ def test_a_pages_examples_print_what_it_shows(page, run_example):
     fresh = EXAMPLE.sub(checked, text)
     if os.environ.get("COGMAPS_REWRITE_DOCS"):
         page.write_text(fresh, "utf-8")
+        for picture in re.findall(r"\]\((figures/[^)]+)\)", text):
+            if (drawn := folder / Path(picture).name).exists():
+                shutil.copy(drawn, page.parent / picture)
     else:
         assert not faults, "\n\n".join(faults)
 
@@ -111,6 +114,17 @@ def test_a_page_quotes_only_numbers_that_it_shows(page):
         assert not unsupported(example["comment"] or "", example[0]), example["comment"]
     quotations = "\n".join(re.findall(r"^> .*", text, re.MULTILINE))
     assert not unsupported(quotations, "".join(example[0] for example in EXAMPLE.finditer(text)))
+
+
+def test_the_readmes_speeds_are_the_measured_ones():
+    readme, measured = ((ROOT / name).read_text("utf-8") for name in ("README.md", "docs/performance.md"))
+    speeds = re.findall(r"(\d[\d.,]*)\s(s|times)\b", readme)
+    assert speeds
+    for number, unit in speeds:
+        after = r"\ss\b" if unit == "s" else r"(\stimes| \|)"  # a ratio may stand alone in a table's cell
+        assert re.search(rf"(?<![\d.]){re.escape(number)}{after}", measured), (
+            f"{number} {unit} is not measured"
+        )
 
 
 @pytest.mark.parametrize(
