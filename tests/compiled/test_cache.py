@@ -68,3 +68,22 @@ def test_a_change_to_any_compiled_source_takes_effect(cache, tmp_path):
     with (package / "models" / "priors.py").open("a", encoding="utf-8") as source:
         source.write("CONSTANT = 1\n")
     assert compiles(cache, PYTHONPATH=str(package.parent))
+
+
+AHEAD = """
+import os, cogmaps.progress
+from cogmaps.compiled.ahead import compiling_ahead
+from cogmaps.compiled.batches import _call_each as routine
+{fault}
+with compiling_ahead([routine]):
+    routine.elsewhere.exception()  # waits
+    assert routine.address
+"""
+
+
+def test_a_second_process_compiles_for_the_first(cache):
+    assert not compiles(cache, AHEAD.format(fault=""))
+
+
+def test_the_first_process_compiles_if_the_second_fails(cache):
+    assert compiles(cache, AHEAD.format(fault="os.environ['PYTHONIOENCODING'] = 'unknown'"))

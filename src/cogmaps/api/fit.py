@@ -22,6 +22,7 @@ from cogmaps.experiments import Experiment, observed
 from cogmaps.files import check_output_folder, check_replaceable
 from cogmaps.fitting.checkpoint import Checkpoint, clear_checkpoints
 from cogmaps.fitting.comparison import comparison_table
+from cogmaps.fitting.first_run import compiling_search
 from cogmaps.fitting.individual import OPTIMIZERS, RunFit, fit_run
 from cogmaps.fitting.tables import KEYS, fit_tables
 from cogmaps.fitting.workers import Workers, run_jobs
@@ -138,15 +139,16 @@ def fit(
 
     # A user's model cannot be rebuilt from the folder, so its checks cannot wait for `cogmaps report`.
     has_checks = bool(out and (report or any(model.users_parts for model in built)))
-    separate: Sequence[Sequence[RunFit]] = run_jobs(
-        partial(fit_run, models=built, optimizer=optimizer, seed=seed, intervals=has_checks),
-        experiment.run,
-        len(experiment.keys),
-        label="Fitting",
-        workers=pool,
-        releases_gil=optimizer != "de" and all(model.is_compiled for model in built),
-        checkpoint=checkpoints("separate", lambda saved: list(map(RunFit.from_json, saved))),
-    )
+    with compiling_search(pool, built, experiment.run(0)):
+        separate: Sequence[Sequence[RunFit]] = run_jobs(
+            partial(fit_run, models=built, optimizer=optimizer, seed=seed, intervals=has_checks),
+            experiment.run,
+            len(experiment.keys),
+            label="Fitting",
+            workers=pool,
+            releases_gil=optimizer != "de" and all(model.is_compiled for model in built),
+            checkpoint=checkpoints("separate", lambda saved: list(map(RunFit.from_json, saved))),
+        )
     fitted = separate
     tables: dict[str, pd.DataFrame] = {}
     draws, doubts, group_record = dict[str, pd.DataFrame](), list[str](), None

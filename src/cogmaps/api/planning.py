@@ -20,6 +20,7 @@ from cogmaps.errors import InputError, unknown_name
 from cogmaps.experiments import Experiment
 from cogmaps.files import check_output_folder, output_folder
 from cogmaps.fitting.checkpoint import Checkpoint, clear_checkpoints, model_digest
+from cogmaps.fitting.first_run import compiling_search
 from cogmaps.fitting.population import Population
 from cogmaps.fitting.refits import Play, Refit, play_and_fit, refits_from_json
 from cogmaps.fitting.workers import Workers, run_jobs
@@ -144,15 +145,16 @@ class Batch:
         self, experiment: Experiment, make_play: Callable[[int], Play], count: int, label: str
     ) -> list[list[Refit]]:
         """Simulate `count` runs and fit every model to each."""
-        return run_jobs(
-            partial(play_and_fit, models=self.models, seed=self.seed),
-            make_play,
-            count,
-            label=label,
-            workers=self.workers,
-            releases_gil=all(model.is_compiled for model in self.models),
-            checkpoint=self.checkpoint(experiment, make_play(0), refits_from_json),
-        )
+        with compiling_search(self.workers):
+            return run_jobs(
+                partial(play_and_fit, models=self.models, seed=self.seed),
+                make_play,
+                count,
+                label=label,
+                workers=self.workers,
+                releases_gil=all(model.is_compiled for model in self.models),
+                checkpoint=self.checkpoint(experiment, make_play(0), refits_from_json),
+            )
 
     def check_refits(self, refits: Sequence[Sequence[Refit]]) -> list[str]:
         """Notes on the fits of one simulated model or design that failed; an error if none is of use."""

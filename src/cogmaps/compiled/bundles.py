@@ -24,8 +24,8 @@ from numba.extending import (
     typeof_impl,
     unbox,
 )
-from numba.np.arrayobj import populate_array
 
+from cogmaps.compiled.shortcuts import DATA, ITEM_SIZE, N_ITEMS, SHAPE, STRIDES
 from cogmaps.compiled.translation import compiled_as
 
 Floats: TypeAlias = Annotated[np.ndarray, "float64", 1]
@@ -172,10 +172,10 @@ def _read_field(context: Any, builder: Any, owner: Any, address: Any, name: str)
         return address
     position, kind = _layout(owner.bundle)[name]
 
-    def word(offset: int, table: Any = address, start: int = position) -> Any:
-        loaded = builder.load(
-            builder.gep(builder.inttoptr(table, _WORD.as_pointer()), [_WORD(start + offset)])
-        )
+    own_table = builder.inttoptr(address, _WORD.as_pointer())
+
+    def word(offset: int, table: Any = own_table, start: int = position) -> Any:
+        loaded = builder.load(builder.gep(table, [_WORD(start + offset)]))
         loaded.set_metadata("invariant.load", builder.module.add_metadata([]))
         return loaded
 
@@ -183,19 +183,22 @@ def _read_field(context: Any, builder: Any, owner: Any, address: Any, name: str)
         generator = cgutils.create_struct_proxy(_numba_type(kind))(context, builder)
         bits = cgutils.create_struct_proxy(typeof(np.random.SFC64(0)))(context, builder)
         for offset, part in enumerate(_GENERATOR_PARTS):
-            setattr(bits, part, word(offset, word(0), 0))
+            setattr(bits, part, word(offset, builder.inttoptr(word(0), own_table.type), 0))
         generator.bit_generator = bits._getvalue()
         return generator._getvalue()
     if not isinstance(kind, tuple):
         return builder.bitcast(word(0), ir.DoubleType()) if kind is float else word(0)
-    array = context.make_array(_numba_type(kind))(context, builder)
-    shape = [word(1 + axis) for axis in range(kind[1])]
-    strides = [_WORD(kind[0].itemsize)]
-    for length in reversed(shape[1:]):
-        strides.insert(0, builder.mul(strides[0], length))
-    data = builder.inttoptr(word(0), array.data.type)
-    populate_array(array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None)
-    return array._getvalue()
+    # Numba's own way to make an array takes three times the instructions, and so the time to compile.
+    array = ir.Constant(context.get_value_type(_numba_type(kind)), None)
+    size, count = _WORD(kind[0].itemsize), None
+    array = builder.insert_value(array, size, ITEM_SIZE)
+    array = builder.insert_value(array, builder.inttoptr(word(0), array.type.elements[DATA]), DATA)
+    for axis in reversed(range(kind[1])):
+        length = word(1 + axis)
+        array = builder.insert_value(array, length, (SHAPE, axis))
+        array = builder.insert_value(array, builder.mul(count, size) if count else size, (STRIDES, axis))
+        count = builder.mul(count, length) if count else length
+    return builder.insert_value(array, count, N_ITEMS)
 
 
 def opener(bundle: type[Bundle]) -> Any:

@@ -14,8 +14,11 @@ import cloudpickle
 import numba
 import numpy as np
 import platformdirs
+from llvmlite.binding import address_of_symbol
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 
 _COMPILED_FOLDERS = ("compiled", "models", "simulation", "fitting/search", "fitting/network")
 _CHECKSUM_BYTES = 32
@@ -36,6 +39,27 @@ def cache_folder() -> Path:
     return Path(root, _build_digest())
 
 
+def can_save() -> bool:
+    with suppress(OSError):
+        cache_folder().mkdir(parents=True, exist_ok=True)
+    return os.access(cache_folder(), os.W_OK)
+
+
+def _symbols_needed(library: Any) -> list[str]:
+    """What compiled code uses of Numba, Python and the C library."""
+    module = library._final_module
+    declared = (each.name for each in (*module.functions, *module.global_variables) if each.is_declaration)
+    return [name for name in declared if not name.startswith("llvm.")]
+
+
+def _provide(symbols: list[str], context: Any) -> None:
+    """Set up no more of Numba than loaded code needs. All of it would add a fifth to a small fit's time."""
+    if not all(map(address_of_symbol, symbols)):
+        rtsys.initialize(context)
+    if not all(map(address_of_symbol, symbols)):
+        context.refresh()
+
+
 class DiskCache(NullCache):
     """Takes the place of Numba's cache, which misses changes in other files and trusts what it reads.
 
@@ -50,14 +74,18 @@ class DiskCache(NullCache):
         key = hashlib.sha256(repr((self.name, signature, processor)).encode())
         return cache_folder() / key.hexdigest()[:32]
 
+    def holds(self, signature: Any) -> bool:
+        return os.access(self._path(signature, cpu_target.target_context.codegen()), os.R_OK)
+
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
         try:
             stored = self._path(signature, context.codegen()).read_bytes()
             checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
             if hashlib.sha256(payload).digest() != checksum:
                 return None
-            result = CompileResult._rebuild(context, *pickle.loads(payload))
+            needed, parts = pickle.loads(payload)
+            _provide(needed, context)
+            result = CompileResult._rebuild(context, *parts)
         except Exception:
             return None
         # A user's named tuple comes back as a copy of its class, which no later call would match.
@@ -70,7 +98,7 @@ class DiskCache(NullCache):
         path = self._path(signature, result.codegen)
         staged = path.with_suffix(f".{uuid.uuid4().hex}")
         with suppress(Exception):
-            payload = cloudpickle.dumps(result._reduce())
+            payload = cloudpickle.dumps((_symbols_needed(result.library), result._reduce()))
             path.parent.mkdir(parents=True, exist_ok=True)
             staged.write_bytes(hashlib.sha256(payload).digest() + payload)
             staged.replace(path)

@@ -11,6 +11,7 @@ from numba.extending import intrinsic
 
 from cogmaps.compiled.bundles import Bundle, Floats, Ints, opener
 from cogmaps.compiled.jit import cached
+from cogmaps.compiled.linking import Outermost
 from cogmaps.compiled.ownership import shelving
 from cogmaps.compiled.routines import Routine
 
@@ -66,7 +67,8 @@ def for_python(name: str, part: Any, record: Any, loop: Any) -> Any:
 
     function: Any = alone if part is None else with_part
     function.__qualname__ += name
-    return cached(numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function))
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return cached(numba.njit(pipeline_class=Outermost, **options)(function))
 
 
 def for_compiled_code(

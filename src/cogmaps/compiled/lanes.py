@@ -15,6 +15,8 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
+from cogmaps.compiled.shortcuts import element_address
+
 LANES = 16
 _INDEX = ir.IntType(32)
 
@@ -86,11 +88,11 @@ _define((min,), lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a
 
 def _pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     array_type, index_type = signature.args[:2]
-    array = context.make_array(array_type)(context, builder, values[0])
+    assert array_type.layout == "C"
     index = (
         cgutils.unpack_tuple(builder, values[1]) if isinstance(index_type, types.BaseTuple) else values[1:2]
     )
-    item = cgutils.get_item_pointer(context, builder, array_type, array, index)
+    item = element_address(builder, values[0], index, from_end=False)
     return builder.bitcast(item, context.get_value_type(Lanes(array_type.dtype)).as_pointer())
 
 

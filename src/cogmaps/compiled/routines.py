@@ -4,6 +4,7 @@ import ctypes
 import functools
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from typing import Any
 
 from llvmlite import ir
@@ -12,9 +13,12 @@ from numba.core.ccallback import CFunc
 from numba.extending import intrinsic
 
 from cogmaps.compiled.bundles import Bundle
+from cogmaps.compiled.cache import DiskCache
 from cogmaps.compiled.jit import cached
+from cogmaps.compiled.linking import Outermost
 
 _C_ROUTINE = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
+_SIGNATURE = types.void(types.int64, types.int64, types.int64)
 _compiling = threading.RLock()
 
 
@@ -28,13 +32,26 @@ class Routine:
         self, function: Callable[[int, int, int], None], variant: str = "", *, allocates: bool = False
     ) -> None:
         function.__qualname__ += variant
+        self.name = f"{function.__module__}.{function.__qualname__}"
+        self.elsewhere: Future[None] | None = None  # its turn in a second process
         self._function, self._options = function, {"error_model": "numpy", "_nrt": allocates}
+
+    @property
+    def is_missing(self) -> bool:
+        """Whether nobody has compiled it, or is about to."""
+        return "_compiled" not in vars(self) and not (
+            self.elsewhere or DiskCache(self.name).holds(_SIGNATURE)
+        )
 
     @functools.cached_property
     def address(self) -> int:
         with _compiling:
             if "_compiled" not in vars(self):
-                compiled = cached(CFunc(self._function, ((types.int64,) * 3, types.void), {}, self._options))
+                if (turn := self.elsewhere) and not turn.cancel():
+                    wait([turn])
+                compiled = cached(
+                    CFunc(self._function, (_SIGNATURE.args, types.void), {}, self._options, Outermost)
+                )
                 compiled.compile()
                 self._compiled = compiled
         return int(self._compiled.address)

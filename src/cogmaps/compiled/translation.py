@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from cogmaps.compiled.linking import linked
+from cogmaps.compiled.linking import Method, linked
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 _LEFT_TO_NUMBA = {*sys.stdlib_module_names, "numba", "numpy", "pandas", "scipy"}
@@ -95,7 +95,7 @@ class Translation:
             self._note_constant(value)
             return value
         if isinstance(value, MethodType) and not _is_left_to_numba(value):
-            return self._method(value)
+            return Method(self._function(value.__func__, value.__self__), self._translate(value.__self__))
         if hasattr(value, "py_func") and not value.__module__.startswith("cogmaps."):
             value = value.py_func  # a user's own @njit: its code counts, and its indices are checked
         if isinstance(value, FunctionType) and hasattr(value, "compiled_as"):
@@ -134,16 +134,6 @@ class Translation:
                 self._note_constant(item)
         else:
             self._note(value if isinstance(value, _CONSTANTS) else type(value).__name__)
-
-    def _method(self, method: MethodType) -> Any:
-        function, owner = self._function(method.__func__, method.__self__), self._translate(method.__self__)
-
-        def bound(*arguments: Any) -> Any:
-            return function(owner, *arguments)
-
-        bound.__qualname__ = f"bound_{len(self._copies)}"
-        self._copies.append(bound)  # type: ignore[arg-type]
-        return linked(bound, **OPTIONS)
 
     def _function(self, function: Any, owner: Any = None) -> Any:
         key = id(function), id(owner)

@@ -45,9 +45,13 @@ def report(results: Path, **options: Any) -> None:
 
 def demo(out: Path, **options: Any) -> None:
     """Simulate a small study, fit it and write its report, offline."""
-    from cogmaps.api.demo import demo_trials
+    from cogmaps.fitting.first_run import compiling_search
+    from cogmaps.fitting.workers import Workers
 
-    fit(out, table=demo_trials(options.get("seed", 0)), models=["gp", "bmt"], **options)
+    with compiling_search(Workers()):  # it begins before the other imports and the simulation
+        from cogmaps.api.demo import demo_trials
+
+        fit(out, table=demo_trials(options.get("seed", 0)), models=["gp", "bmt"], **options)
 
 
 def register(app: typer.Typer) -> None:
