@@ -58,14 +58,12 @@ def large_mazes() -> dict[str, list[Maze]]:
 
 def cost() -> None:
     for kind, (first, second) in large_mazes().items():
-        # Planning at every step of the slippery maze takes minutes, so it is only scored.
-        lazy = "+episodic" * (kind == "slippery")
         values = {"discount": 0.95, "learning_rate": 0.5, "inverse_temperature": 50}
         design = {"task": "maze", "maze": {"1": first, "2": second}, "rounds": 400, "trials": 300}
-        table = cogmaps.simulate(f"planner{lazy}", values, participants=1, **design)
+        table = cogmaps.simulate("planner", values, participants=1, **design)
         table = table[table.groupby("maze").cumcount() < STEPS // 2]
         figures = []
-        for name in ("q-learning", "successor", f"planner{lazy}"):
+        for name in ("q-learning", "successor", "planner"):
             cogmaps.fit(table[:20], name)
             tracemalloc.start()
             started = time.process_time()
@@ -73,10 +71,6 @@ def cost() -> None:
             seconds, peak = time.process_time() - started, tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
             figures.append(f"{name} {seconds:.2f} s, {peak / 1e6:.0f} MB")
-        if lazy:
-            started = time.process_time()
-            cogmaps.score(table, "planner", values)
-            figures.append(f"scoring planner once {time.process_time() - started:.2f} s")
         print(f"{SIZE}x{SIZE}, {len(table)} steps, {kind}: {'; '.join(figures)}", flush=True)
 
 

@@ -224,3 +224,18 @@ def test_a_checkpoint_of_format_1_holds_what_it_held(name):
             table = tables[key.split()[-1]]
             assert_allclose(table.toarray() if hasattr(table, "toarray") else table, expected[key], atol=1e-9)
         agent.observe(0, 1, 0.5, 2, next_action=0)
+
+
+@pytest.mark.parametrize("name", ["planner", "hybrid"])
+def test_a_checkpoint_of_format_2_goes_on_as_it_would_have(tmp_path, name):
+    """It differs in that a plan's notes lack their last entry."""
+    agent, path = load_agent(FIRST_FORMAT / f"{name}.npz"), tmp_path / "agent.npz"
+    save_agent(agent, path)
+    saved = dict(np.load(path))
+    (notes,) = (key for key in saved if key.endswith(".notes"))
+    header = json.dumps(json.loads(saved["header"].item()) | {"format_version": 2})
+    np.savez(tmp_path / "older.npz", **saved | {"header": header, notes: saved[notes][:3]})
+    save_agent(load_agent(tmp_path / "older.npz"), path)
+    with np.load(path) as again:
+        for key, array in saved.items():
+            np.testing.assert_array_equal(again[key], array)

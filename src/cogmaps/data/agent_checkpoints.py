@@ -17,7 +17,7 @@ from cogmaps.models.tabular.catalogue import LearnerSpec
 from cogmaps.spaces import Places
 
 FILE_NAME = "agent.npz"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def _parts(belief: Any, path: str) -> Iterator[tuple[str, Any]]:
@@ -80,6 +80,8 @@ def load_agent(path: Path | str, learner: LearnerSpec | None = None) -> Agent:
         agent = Agent(configured, *size, choice=Choice(**header["choice"]), space=_space(size, saved))
         if header["format_version"] < 2:
             header, saved = _from_format_1(header, saved, agent)
+        if header["format_version"] < 3:
+            saved = _from_format_2(saved, agent)
         agent.beliefs = _restored(
             agent.beliefs, "beliefs", saved, is_users=configured.source.program.is_users
         )
@@ -135,3 +137,12 @@ def _from_format_1(header: dict[str, Any], saved: dict[str, Any], fresh: Agent) 
     empty = {"bit_generator": "SFC64", "has_uint32": 0, "uinteger": 0}
     generators = [empty | {"state": {"state": saved[name]}} for name in ("stream", "luck")]
     return header | {"generators": generators}, arrays
+
+
+def _from_format_2(saved: dict[str, Any], fresh: Agent) -> dict[str, Any]:
+    """A plan's notes did not end with its discount, which in an agent never changes."""
+    return saved | {
+        name: np.append(saved[name], part[-1])
+        for name, part in _parts(fresh.beliefs, "beliefs")
+        if name.endswith(".notes") and (np.shape(saved[name]), np.shape(part)) == ((3,), (4,))
+    }

@@ -23,13 +23,11 @@ from cogmaps.models.recipe import Recipe
 from cogmaps.models.sequential import readout
 from cogmaps.models.sequential.events import StepEvents, maze_run
 from cogmaps.models.sequential.maze_models import maze_model
-from cogmaps.models.tabular.planning import Planner
 from cogmaps.simulation.maze import Script, World, play
 from cogmaps.spaces import Places
 
 EPISODES = 60
 STEPS_PER_STATE = 5  # a planned episode's limit, within which a random walk often finds a goal
-_MANY_STATES = 20
 MAX_STEPS = 1_000_000  # that one simulated participant could take
 
 
@@ -146,18 +144,9 @@ class MazeExperiment(SequentialExperiment):
         return maze_model(recipe, self.world.structure, np.abs(self.world.reward).max())
 
     def fitting_notes(self, models: Sequence[Model]) -> list[str]:
-        notes, structure, steps = [], self.world.structure, self.steps
-        available = structure.available[0]
+        notes, available = [], self.world.structure.available[0]
         if not self.trials.layouts and not available[available.any(axis=1)].all():
             notes.append("Without --maze, the actions on offer in a state are those that anyone took there.")
-        is_noisy = np.diff(self.world.spans[steps.layout, steps.state, steps.action]).ravel() > 1
-        if structure.has_loops and len(available) >= _MANY_STATES and is_noisy.mean() > 0.25:
-            parts = (source.program.part for model in models for source in model.sources if source.program)
-            if any(type(getattr(part, "planner", part)) is Planner for part in parts):
-                notes.append(
-                    "Outcomes here are random, so a planner plans again at nearly every step, which can take "
-                    "minutes for each participant; planner+episodic plans between episodes only."
-                )
         return notes
 
     def _own_steps(self, index: int) -> StepEvents:

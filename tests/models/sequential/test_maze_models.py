@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import cogmaps
 from cogmaps.data.options import TableOptions
 from cogmaps.errors import InputError
 from cogmaps.experiments import Design, planned
@@ -88,6 +89,39 @@ def test_modifiers_equal_the_plain_references(seed, gain, other, decay, initial)
     for name, (learner, values) in cases.items():
         expected = reference.maze_loss(1.5 * reference.maze_values(learner, run.events), run.events)
         assert loss(name, run, **values, inverse_temperature=1.5) == pytest.approx(expected, abs=1e-9, rel=0)
+
+
+def test_a_plan_stays_exact_in_a_slippery_field_where_its_actions_form_loops():
+    rng, steps, side = np.random.default_rng(0), StepEvents.blank(600), 5
+    shape, place = (side * side, 4), np.zeros(2, int)
+    for row in range(600):
+        action = rng.choice(4, p=[0.35, 0.35, 0.15, 0.15])
+        move = [(0, 1), (1, 0), (0, -1), (-1, 0)][(action + rng.choice([0, 0, 0, 1, -1])) % 4]
+        target = (place + move).clip(0, side - 1)
+        is_over = (target == side - 1).all()
+        own = place @ (side, 1), action, target @ (side, 1), is_over - 0.02, is_over, is_over, True, 0
+        for array, value in zip(steps.arrays().values(), own, strict=True):
+            array[row] = value
+        place = target * ~is_over
+    run = maze_run(steps, Structure.plain(*shape))
+    for name, plain in (("planner", reference.Planner), ("planner+episodic", reference.EpisodicPlanner)):
+        values = reference.maze_values(plain(shape, 0.99, 0.6, 0.6), run.events)
+        expected = reference.maze_loss(9 * values, run.events)
+        found = loss(name, run, discount=0.99, learning_rate=0.6, inverse_temperature=9)
+        assert found == pytest.approx(expected, abs=1e-8, rel=0)
+
+
+def test_a_planner_plans_with_the_discount_of_the_step_in_hand(monkeypatch):
+    table = cogmaps.simulate("planner", task="maze", participants=1, rounds=8, trials=40)
+    table["load"] = np.where(table["episode"] % 2, "high", "low")
+    monkeypatch.setenv("COGMAPS_PYTHON", "1")
+    discounts, shared = {"high": 0.6, "low": 0.9}, {"learning_rate": 0.5, "inverse_temperature": 9}
+    split = {f"discount[{level}]": value for level, value in discounts.items()}
+    found = cogmaps.score(table, "planner", shared | split, split={"discount": "load"})
+    for level, discount in discounts.items():
+        alone = cogmaps.score(table, "planner", shared | {"discount": discount})
+        is_its = (table["load"] == level).to_numpy()
+        np.testing.assert_allclose(found["nll"][is_its], alone["nll"][is_its], atol=1e-9)
 
 
 def test_modifiers_reach_sarsa_alone_and_in_the_hybrid(monkeypatch):

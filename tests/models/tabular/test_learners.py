@@ -206,6 +206,20 @@ def test_search_stops_at_a_state_that_has_become_a_goal():
     assert np.isfinite(agent.values[0]).all()
 
 
+def test_a_plan_stays_exact_where_every_state_leads_to_every_other():
+    """Elimination would fill a dense matrix here, so backing up takes over."""
+    task = random_task(80, 2, 1.0, np.random.default_rng(0))
+    agent = Agent(learner_named("planner", discount=0.8, replan_after=0, transition_rate=0.3), 80, 2)
+    agent.know(task)
+    for state, reward in enumerate((3, -3, 0, 1)):
+        agent.act(state)
+        agent.observe(state, state % 2, reward, 7, False)
+    mended, tables, q = agent.beliefs.worth.copy(), agent.tables, np.zeros((80, 2))
+    for _ in range(150):
+        q = tables["rewards"] + 0.8 * (tables["transitions"] @ q.max(axis=1)).reshape(80, 2)
+    assert_allclose(mended, q.max(axis=1), atol=1e-10)
+
+
 def test_a_planner_finds_a_goal_whose_value_is_tiny():
     maze = Maze.from_text("S" + "." * 998 + "G")
     (agent,) = population(learner_named("planner", discount=0.9), maze.task, 1, choice=GREEDY)

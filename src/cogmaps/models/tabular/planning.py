@@ -10,15 +10,15 @@ from cogmaps.models.parameters import one_of, rate
 from cogmaps.models.recipe import Params
 from cogmaps.models.rules import see, td_error
 from cogmaps.models.sequential.custom import REWARD_ERROR, STATE_ERROR, Situation, Step
+from cogmaps.models.tabular.mending import mend
 from cogmaps.models.tabular.plans import (
+    DISCOUNT_USED,
     LEAST_REWARD,
     PRIOR_RETURN,
     STALENESS,
     Plan,
     action_value,
     best_worth,
-    mend,
-    plan_from_below,
     tolerance_at,
 )
 from cogmaps.models.tabular.shared import INITIAL_VALUE, amount
@@ -34,6 +34,12 @@ from cogmaps.models.tabular.world_model import (
 
 UNDISCOUNTED_SWEEPS, MOST_SWEEPS = 1000, 100_000
 BY_STATE = 1
+
+
+def _notice_discount(plan: Plan, discount: float) -> None:
+    """It changes within a run if it is split by a trial column."""
+    if plan.notes[DISCOUNT_USED] != discount:
+        plan.notes[DISCOUNT_USED], plan.notes[STALENESS] = discount, math.inf
 
 
 class Planner(ModelLearner):
@@ -65,18 +71,20 @@ class Planner(ModelLearner):
             best=np.zeros(n_states, np.int64),
             offered=situation.available.copy(),
             policy=np.zeros((n_states if self.has_habits else 0, n_actions)),
-            notes=np.zeros(3),
+            notes=np.zeros(4),
             queue=np.zeros(n_states, np.int64),
             is_queued=np.zeros(n_states, np.bool_),
             model=new_model(n_states, n_actions, situation.most_steps, params["prior"], by_state),
         )
         plan.policy.fill(1 / n_actions)
+        plan.notes[DISCOUNT_USED] = params["discount"]
         if params["initial_value"] != 0 and params["prior"] != UNIFORM:
             plan.notes[PRIOR_RETURN], plan.notes[STALENESS] = params["initial_value"], math.inf
             plan.notes[LEAST_REWARD] = min(params["initial_value"], 0.0)
         return plan
 
     def update(self, plan: Plan, step: Step, params: Params, situation: Situation) -> Plan:
+        _notice_discount(plan, params["discount"])
         self.look(plan, step.state, params, situation)
         self.look(plan, step.next_state, params, situation)
         if situation.wants_errors:
@@ -94,6 +102,7 @@ class Planner(ModelLearner):
         return plan
 
     def predict(self, plan: Plan, state: int, params: Params, situation: Situation) -> np.ndarray:
+        _notice_discount(plan, params["discount"])
         self.look(plan, state, params, situation)
         if plan.notes[STALENESS] > params["replan_after"]:
             self.plan_afresh(plan, params["discount"])
@@ -115,7 +124,7 @@ class Planner(ModelLearner):
         discount, model = params["discount"], plan.model
         is_local = not (model.rewards_by_state or model.prior == UNIFORM or self.has_habits)
         if is_local and discount < 1 and params["replan_after"] == 0 and plan.notes[STALENESS] == 0:
-            mend(plan, state, discount)
+            mend(plan, state, state + 1, discount)
             return
         # If this state keeps its value, the plan is still exact. Undiscounted, a loop can keep a false one.
         change = self.back_up(plan, state, discount)
@@ -179,7 +188,7 @@ class EpisodicPlanner(Planner):
 
     def plan_afresh(self, plan: Plan, discount: float) -> None:
         if discount < 1:
-            plan_from_below(plan, discount)
+            mend(plan, 0, len(plan.worth), discount)
             plan.notes[STALENESS] = 0.0
         else:
             super().plan_afresh(plan, discount)

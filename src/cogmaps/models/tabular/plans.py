@@ -1,4 +1,4 @@
-"""A plan: the value of each state under a learned model, and how to keep it exact at little cost."""
+"""A plan: the value of each state under a learned model."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from cogmaps.models.rules import as_index
 from cogmaps.models.tabular.world_model import WorldModel
 
-STALENESS, PRIOR_RETURN, LEAST_REWARD = range(3)
+STALENESS, PRIOR_RETURN, LEAST_REWARD, DISCOUNT_USED = range(4)
 
 
 class Plan(NamedTuple):
@@ -19,7 +19,7 @@ class Plan(NamedTuple):
         offered: The actions that V counts on.
         policy: Habits, for a learner that follows them rather than the best action.
         notes: STALENESS sums the relative changes of value since the plan was exact. PRIOR_RETURN is what an
-            outcome drawn from the prior is worth. LEAST_REWARD is at most 0.
+            outcome drawn from the prior is worth. LEAST_REWARD is at most 0. DISCOUNT_USED is the plan's.
         queue: A ring of states to back up, which `is_queued` marks.
     """
 
@@ -77,59 +77,3 @@ def best_worth(plan: Plan, state: int, discount: float) -> tuple[float, int]:
             if best < 0 or value > worth:
                 worth, best = value, action
     return worth, best
-
-
-def mend(plan: Plan, changed: int, discount: float) -> None:
-    """Make an exact plan exact again after a change to one state's actions. The discount must be below 1.
-
-    A rise spreads to predecessors. After a fall, stale values would prop each other up around loops, so the
-    states whose plan passes through it start again from a lower bound.
-    """
-    length, tolerance = _enqueue(plan, changed, 0, 0), tolerance_at(discount)
-    if best_worth(plan, changed, discount)[0] < plan.worth[changed] - 2 * tolerance * abs(
-        plan.worth[changed]
-    ):
-        place = 0
-        while place < length:
-            plan.worth[plan.queue[place]] = plan.notes[LEAST_REWARD] / (1 - discount)
-            index = plan.model.states[plan.queue[place]]["first_in"]
-            while index >= 0:
-                link = plan.model.links[index]
-                if plan.best[link["state"]] == link["action"] and link["weight"] > 0 and not link["ends"]:
-                    length = _enqueue(plan, link["state"], 0, length)
-                index = link["next_in"]
-            place += 1
-    _settle(plan, length, discount)
-
-
-def plan_from_below(plan: Plan, discount: float) -> None:
-    """A whole new plan by the same means, which backs up only the states that can still rise."""
-    for state in range(len(plan.worth)):
-        plan.worth[state] = plan.notes[LEAST_REWARD] / (1 - discount)
-        _enqueue(plan, state, 0, state)
-    _settle(plan, len(plan.worth), discount)
-
-
-def _settle(plan: Plan, length: int, discount: float) -> None:
-    """Back up the queued states, and the predecessors of any that rise. No value may be too high."""
-    head, tolerance = 0, tolerance_at(discount)
-    while length:
-        state = plan.queue[head]
-        head, length = (head + 1 if head + 1 < len(plan.queue) else 0), length - 1
-        worth, plan.best[state] = best_worth(plan, state, discount)
-        if worth > plan.worth[state] + tolerance * abs(worth):  # values only rise from here, so this ends
-            plan.worth[state], index = worth, plan.model.states[state]["first_in"]
-            while index >= 0:
-                length = _enqueue(plan, plan.model.links[index]["state"], head, length)
-                index = plan.model.links[index]["next_in"]
-        plan.is_queued[state] = False
-
-
-def _enqueue(plan: Plan, state: int, head: int, length: int) -> int:
-    """Returns the queue's new length."""
-    if plan.is_queued[state]:
-        return length
-    place = head + length
-    plan.queue[place - len(plan.queue) if place >= len(plan.queue) else place] = state
-    plan.is_queued[state] = True
-    return length + 1
