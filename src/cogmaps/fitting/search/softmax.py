@@ -46,6 +46,7 @@ _GRAIN = 65536.0  # adding and subtracting it rounds to 1e-11, so that no produc
 _LEAST_POWER, _GREATEST_POWER = -50.0, 70.0
 _NEGLIGIBLE_LAPSE = 1e-12
 _FEW_OPTIONS = 4
+_FEW_WEIGHTS = 2  # the sums of more would not fit in the processor's registers
 
 
 class Softmax(Bundle):
@@ -63,6 +64,7 @@ class Softmax(Bundle):
     available: Singles3  # (n_tiles, n_options, LANES); one tile if all always are
     uniform: Singles2  # (n_tiles, LANES)
     block: Singles2
+    odds: Singles2  # (n_options, LANES) of the tile in hand
     weights: Floats  # where to evaluate
     by_choice: Singles3  # (n_tiles, n_statistics, LANES)
     by_block: Floats2  # (n_blocks, n_statistics), after `sum_blocks`
@@ -77,6 +79,7 @@ def _pass(n_weights: int, n_clipped: int) -> Routine:
     """The loop for one number of weights, so that its sums stay in registers."""
     n_pairs = n_weights * (n_weights + 1) // 2
     n_statistics = 1 + n_weights + 2 * n_pairs
+    n_early = n_weights if n_clipped or n_weights <= _FEW_WEIGHTS + 1 else _FEW_WEIGHTS
 
     def softmax_pass(address: int, held_out: int, _: int) -> None:
         s = _open_softmax(address)
@@ -130,12 +133,28 @@ def _pass(n_weights: int, n_clipped: int) -> Routine:
                     s.available, (mask, option, 0)
                 )
                 odds_sum += odds
-                for k in range(n_weights):
+                if n_early < n_weights:
+                    store(s.odds, (option, 0), odds)
+                for k in range(n_early):
                     weighted = odds * x[k]
                     first[k] += weighted
-                    for other in range(n_weights):
+                    for other in range(n_early):
                         if other <= k:
                             second[k * (k + 1) // 2 + other] += weighted * x[other]
+            for k in range(n_early, n_weights):  # each further weight gets a loop of its own
+                summed = zero
+                for other in range(n_weights):
+                    x[other] = zero
+                for option in range(s.n_options):
+                    weighted = load(s.odds, (option, 0)) * load(s.features, (tile, k, option, 0))
+                    summed += weighted
+                    for other in range(n_weights):
+                        if other <= k:
+                            x[other] += weighted * load(s.features, (tile, other, option, 0))
+                first[k] = summed
+                for other in range(n_weights):
+                    if other <= k:
+                        second[k * (k + 1) // 2 + other] = x[other]
 
             share = 1.0 / odds_sum
             p = share * (1 - lapse) + load(s.uniform, (tile, 0)) * lapse
@@ -263,6 +282,7 @@ def bind_softmax(likelihood: Likelihood, merged_into: np.ndarray) -> Softmax:
         available=available,
         uniform=chooser.uniform[masks].astype(np.float32),
         block=block.reshape(n_tiles, LANES),
+        odds=aligned_zeros((n_options, LANES), np.float32),
         weights=np.zeros(n_weights),
         by_choice=aligned_zeros((n_tiles, n_statistics, LANES), np.float32),
         by_block=np.zeros((len(run.folds), n_statistics)),
