@@ -22,7 +22,7 @@ from cogmaps.data.trials import read_trials
 from cogmaps.data.wu2020 import load
 from cogmaps.experiments import observed
 from cogmaps.fitting.comparison import comparison_table
-from cogmaps.fitting.nested import training_losses
+from cogmaps.fitting.folds import training_losses
 from cogmaps.fitting.search import find_optima
 from cogmaps.fitting.steps import find_optima_on_steps
 from cogmaps.models.likelihood import Likelihood

@@ -8,7 +8,8 @@ import numpy as np
 
 from cogmaps.errors import InputError, unknown_name
 from cogmaps.fitting.failures import failure_text
-from cogmaps.fitting.nested import best_rows, special_cases
+from cogmaps.fitting.folds import best_rows, fold_losses
+from cogmaps.fitting.nested import special_cases
 from cogmaps.fitting.search import find_optima
 from cogmaps.fitting.steps import find_optima_on_steps
 from cogmaps.models.likelihood import Likelihood
@@ -65,11 +66,10 @@ class RunFit:
 
 
 def _train_and_test(likelihood: Likelihood, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    losses = likelihood.block_losses(points)
-    if not np.isfinite(losses).all():
+    train, test = fold_losses(likelihood, points)
+    if not np.isfinite(train + test).all():
         raise InputError("The likelihood is not finite; look for extreme rewards, features or bounds.")
-    is_held_out = np.eye(len(points), len(likelihood.run.folds), k=-1, dtype=bool)
-    return np.where(is_held_out, 0, losses).sum(axis=1), losses[is_held_out]
+    return train, test[1:]
 
 
 def _effort(model: Model, run: ChoiceRows) -> int:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cogmaps.models.likelihood import Likelihood
 from cogmaps.models.model import Model, Nested
 
 
@@ -66,15 +65,3 @@ def _constrained(model: Model, nested: Nested) -> SpecialCase:
     fitted = {name: inner.slots.index(own) for name, own in leaders.items() if not parameters[own].fixed}
     slot_from = [fitted.get(model.resolve(nested.copies.get(name, name)), -1) for name in model.slots]
     return SpecialCase(inner, model.slot_values(nested.at), np.array(slot_from))
-
-
-def training_losses(likelihood: Likelihood, points: np.ndarray) -> np.ndarray:
-    """The loss of row 0 on all the data, and of row f without fold f."""
-    losses = likelihood.block_losses(points)
-    return np.where(np.eye(len(losses), losses.shape[1], k=-1, dtype=bool), 0, losses).sum(axis=1)
-
-
-def best_rows(likelihood: Likelihood, rivals: list[np.ndarray]) -> np.ndarray:
-    """For all the data and for each fold, the row of whichever rival fits it best."""
-    best = np.argmin([training_losses(likelihood, points) for points in rivals], axis=0)
-    return np.array(rivals)[best, np.arange(len(best))]

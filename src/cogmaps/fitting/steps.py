@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cogmaps.fitting.nested import best_rows, training_losses
+from cogmaps.fitting.folds import best_rows, training_losses, without_each
 from cogmaps.fitting.search import find_optima
 from cogmaps.fitting.search.plan import scanned_parameters
 from cogmaps.models.likelihood import Likelihood
@@ -29,7 +29,7 @@ def find_optima_on_steps(
     if not scanned:
         return points
     least = training_losses(likelihood, points) + model.penalty(points)
-    before, is_trained = least.copy(), 1 - np.eye(len(points), len(likelihood.run.folds), k=-1)
+    before = least.copy()
     rng, count = np.random.default_rng(0), _JUMPS_A_DIMENSION * len(scanned)  # the same jumps for everyone
     for done in range(_ROUNDS):
         if done == patience and (least > before - _NOTABLE).all():
@@ -41,7 +41,7 @@ def find_optima_on_steps(
             low, high = parameter.to_search(parameter.low), parameter.to_search(parameter.high)
             moved = parameter.to_search(tried[:, is_its.argmax()]) + (high - low) * jumps
             tried[:, is_its] = parameter.from_search(moved.clip(low, high))[:, None]
-        losses = is_trained @ likelihood.block_losses(tried).T + model.penalty(tried)
+        losses = without_each(likelihood.block_losses(tried).T)[: len(points)] + model.penalty(tried)
         is_better = losses.min(axis=1) < least - 1e-9
         points[is_better], least[is_better] = (
             tried[losses.argmin(axis=1)[is_better]],

@@ -269,15 +269,6 @@ class Model:
             found[name] = values[split.level_of_row(run.events.columns)]
         return found
 
-    def unmet(self, run: ChoiceRows) -> list[str]:
-        """The parameters of levels that a run never had, of which it therefore says nothing."""
-        return [
-            level
-            for name, split in self.splits.items()
-            for level, cell in zip(split.names(name), split.cells, strict=True)
-            if cell not in run.events.columns[split.column]
-        ]
-
     def points_at(self, positions: np.ndarray) -> np.ndarray:
         """Slot values from `(..., n_free)` positions of the free parameters on their search scales."""
         points = np.tile(self._slot_bounds[0], (*np.shape(positions)[:-1], 1))

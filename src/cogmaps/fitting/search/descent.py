@@ -21,7 +21,7 @@ _MAX_ROUNDS, _MAX_TRIES = 40, 6
 _WORTH_A_ROUND = 3e-4  # nats
 _LEAST_DAMPING = 1e-3  # nats for each squared unit: keeps rounding noise from steering on a plateau
 _SAME_MINIMUM = 0.03  # nats
-_OUT_OF_REACH = 1.0  # nats above the best, after several times the predicted gain
+USUAL_PATIENCE = 1.0  # nats
 _MEMORY = 2  # steps that correct the curvature
 _REACH = 3.0  # of a step, in units
 _WIDEST_PROBE = 0.02  # units
@@ -183,7 +183,7 @@ def _descend(address: int, problem: int, _: int) -> None:
             _correct(search, own.steps[earlier % _MEMORY], own.changes[earlier % _MEMORY])
         possible = _plan_step(search, 0.0)
         own.ending[0] = _known_minimum(search, problem, loss, possible)
-        if count and loss - 4 * possible - _OUT_OF_REACH > search.best_loss[problem]:
+        if count and loss - 4 * possible - own.patience[0] > search.best_loss[problem]:
             own.ending[0] = HOPELESS
         if own.ending[0] != NEW or possible < _WORTH_A_ROUND:
             break
@@ -220,6 +220,7 @@ def bind_descent(n_dimensions: int, n_weights: int, n_tiles: int) -> Descent:
         weights=np.zeros(n_weights),
         loss=np.zeros(1),
         ending=np.zeros(1, np.int64),
+        patience=np.full(1, USUAL_PATIENCE),
         units=units,
         probes=probes,
         choice_losses=np.zeros((n_dimensions + 1, n_tiles, LANES)),

@@ -7,13 +7,15 @@ looked for once, and the others start from there.
 import numpy as np
 
 from cogmaps.compiled.jit import inner
+from cogmaps.compiled.routines import Routine
 from cogmaps.fitting.search.descent import HOPELESS, NEW, descend_from
 from cogmaps.fitting.search.newton import evaluate
-from cogmaps.fitting.search.scan import ROUGH
+from cogmaps.fitting.search.scan import ROUGH, best_basin, find_candidates
 from cogmaps.fitting.search.softmax import ALL_DATA, sum_blocks
-from cogmaps.fitting.search.state import Minima, Search, copy, move_to, solve
+from cogmaps.fitting.search.state import Minima, Search, copy, move_to, open_search, solve
 
 NOTABLE = 2e-3  # nats
+FOLLOW, EXPLORE = range(2)
 _MAX_MINIMA = 48
 _PROMISING = 2.5  # nats above a problem's best from which a start may still end below it
 _FLAT = 1e-3
@@ -33,7 +35,7 @@ def losses_at(search: Search, position: np.ndarray, weights: np.ndarray, losses:
 
 
 @inner
-def explore(search: Search, problem: int, position: np.ndarray, weights: np.ndarray) -> bool:
+def _explore(search: Search, problem: int, position: np.ndarray, weights: np.ndarray) -> bool:
     """Descend, and list the minimum if it is new. False if the descent was given up."""
     found, minima = search.descent, search.minima
     ending, index = descend_from(search, problem, position, weights), minima.count[0]
@@ -48,7 +50,7 @@ def explore(search: Search, problem: int, position: np.ndarray, weights: np.ndar
 
 
 @inner
-def follow_others(search: Search, problem: int) -> None:
+def _follow_others(search: Search, problem: int) -> None:
     """Descend from each minimum that another problem found and that could be this one's lowest."""
     found, minima = search.descent, search.minima
     while True:
@@ -90,11 +92,11 @@ def _sweep_axis(search: Search, problem: int, axis: int) -> None:
         is_beside_best = line[before] <= search.best_position[problem, axis] <= line[after]
         if is_dip and loss <= search.best_loss[problem] + (0.0 if is_beside_best else _PROMISING):
             _move_along(search, problem, axis, step)
-            explore(search, problem, search.position, trail[step, 2:])
+            _explore(search, problem, search.position, trail[step, 2:])
 
 
 @inner
-def sweep(search: Search, problem: int) -> None:
+def _sweep(search: Search, problem: int) -> None:
     """Try each dimension's whole range from the lowest minimum, unless another problem has done so.
 
     A scan in several dimensions is coarse enough to miss a dip beside a plateau, or a basin of the weights.
@@ -113,6 +115,22 @@ def sweep(search: Search, problem: int) -> None:
             _sweep_axis(search, problem, axis)
         if search.best_loss[problem] > before - NOTABLE:
             return
+
+
+@Routine
+def seek_minima(address: int, problem: int, stage: int) -> None:
+    """`FOLLOW` the others. To `EXPLORE`, also descend from the lowest candidate and those that nobody has."""
+    search = open_search(address)
+    _follow_others(search, problem)
+    if stage == FOLLOW:
+        return
+    for candidate in range(find_candidates(search, problem)):
+        point = search.candidates[candidate]
+        if candidate == 0 or not search.is_explored[point]:
+            weights = search.weights[point, best_basin(search, point, problem), problem]
+            search.is_explored[point] |= _explore(search, problem, search.plan.points[point], weights)
+    if len(search.plan.continuous) > 1:
+        _sweep(search, problem)
 
 
 def no_minima(n_problems: int, n_dimensions: int, n_weights: int) -> Minima:

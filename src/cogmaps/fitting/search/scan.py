@@ -115,7 +115,7 @@ def confirm_candidates(search: Search) -> None:
     while not is_settled:
         is_settled = True
         for problem in range(n_problems):
-            for candidate in range(find_candidates(search, problem)):
+            for candidate in range(find_candidates(search, problem) if search.is_open[problem] else 0):
                 point, reach = search.candidates[candidate], len(plan.low) == 1
                 for near in range(max(point - reach, 0), min(point + reach + 1, len(plan.points))):
                     if status[near, problem] == ESTIMATED:

@@ -22,6 +22,7 @@ class Descent(Bundle):
     weights: Floats  # the best ones there
     loss: Floats  # (1,)
     ending: Ints  # (1,) the number of the known minimum that it led to, or else NEW or HOPELESS
+    patience: Floats  # (1,) it gives up this many nats above the best, after several times the predicted gain
     units: Floats  # (n_dimensions,) the distance between landmarks there
     probes: Floats  # (n_dimensions,) the small steps that measure slopes
     choice_losses: Floats3  # (n_dimensions + 1, n_tiles, LANES): after each probe, and at the centre
@@ -50,6 +51,8 @@ class Search(Bundle):
     plan: ScanPlan
     newton: Newton
     move_routine: int
+    minima_routine: int  # 0 unless there is a list of minima to keep
+    is_open: Flags  # (n_problems,) those that are being searched
     position: Floats  # (n_dimensions,) where beliefs are wanted
     position_penalty: Floats  # (1,) minus its log prior
     # The scan's findings, for each point, basin of the weights and problem.
@@ -67,7 +70,7 @@ class Search(Bundle):
     minima: Minima
     is_explored: Flags  # (n_points,) a descent from there ended in one of the minima
     trail: Floats2  # (any, 2 + n_weights): position, loss and weights along a line
-    points: Floats2  # (n_problems, n_slots): the answer
+    shared_losses: Floats  # (n_problems,) at one problem's solution
 
 
 ESTIMATED, WANTED, SOLVED = range(3)

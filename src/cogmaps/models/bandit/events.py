@@ -91,6 +91,12 @@ def scale_rewards(rewards: np.ndarray, reward_range: tuple[float, float]) -> np.
     return (np.asarray(rewards, dtype=float) - (low + high) / 2) / (high - low)
 
 
+def unscale_rewards(scaled: np.ndarray, reward_range: tuple[float, float]) -> np.ndarray:
+    """Back in the rewards' own units."""
+    low, high = reward_range
+    return (low + high) / 2 + (high - low) * scaled
+
+
 def option_masks(spaces: Sequence[Space]) -> np.ndarray:
     sizes = np.array([space.n_options for space in spaces])
     return np.arange(sizes.max()) < sizes[:, None]
