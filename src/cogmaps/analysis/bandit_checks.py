@@ -13,7 +13,7 @@ from cogmaps.analysis.fitted_study import FittedRun, FittedStudy
 from cogmaps.analysis.verdicts import PEOPLE, VERDICTS, Measure, share, verdict_table
 from cogmaps.experiments.bandit import BanditExperiment
 from cogmaps.experiments.bandit_payoffs import positions_in_round
-from cogmaps.models.bandit.events import scale_rewards
+from cogmaps.models.bandit.events import scale_rewards, unscale_rewards
 from cogmaps.models.likelihood import Likelihood
 from cogmaps.spaces import Arms, Space
 
@@ -41,7 +41,7 @@ def predictive_checks(study: FittedStudy[BanditExperiment]) -> dict[str, pd.Data
     ]
     table = pd.concat(parts, ignore_index=True).assign(method="simulated" if plays_freely else "one step")
     is_reward = table["measure"] == "reward"
-    table.loc[is_reward, "mean"] = (low + high) / 2 + (high - low) * table["mean"]
+    table.loc[is_reward, "mean"] = unscale_rewards(table["mean"][is_reward].to_numpy(), (low, high))
     table.loc[is_reward, "se"] *= high - low
     return {
         "checks/curves": table[["condition", "model", "measure", "trial", "mean", "se", "n", "method"]],
@@ -78,7 +78,7 @@ def _verdicts(
     values = []
     for curve in curves:
         rewards, distances, repeats = curve.swapaxes(0, 1)
-        early, late = np.array_split((low + high) / 2 + (high - low) * rewards, 2, axis=1)
+        early, late = np.array_split(unscale_rewards(rewards, reward_range), 2, axis=1)
         values.append(np.column_stack([_mean(part, axis=1) for part in (early, late, distances, repeats)]))
     return verdict_table(np.array(values), conditions, models, measures)
 

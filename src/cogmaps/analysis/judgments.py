@@ -6,7 +6,7 @@ import pandas as pd
 from cogmaps.analysis.search import with_options
 from cogmaps.analysis.summaries import UNIT
 from cogmaps.models.bandit import beliefs_after
-from cogmaps.models.bandit.events import scale_rewards
+from cogmaps.models.bandit.events import scale_rewards, unscale_rewards
 from cogmaps.models.model import Model
 from cogmaps.spaces import Grid
 
@@ -52,7 +52,7 @@ def with_beliefs(
             beliefs[:, rows] = np.where(judged[rows] >= 0, [mean[judged[rows]], sd[judged[rows]]], np.nan)
     low, high = reward_range
     return table.assign(
-        model_mean=(low + high) / 2 + (high - low) * beliefs[0], model_sd=(high - low) * beliefs[1]
+        model_mean=unscale_rewards(beliefs[0], reward_range), model_sd=(high - low) * beliefs[1]
     )
 
 

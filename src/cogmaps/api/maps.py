@@ -18,6 +18,7 @@ from cogmaps.experiments.bandit import BanditExperiment
 from cogmaps.experiments.maze import MazeExperiment
 from cogmaps.files import check_output_folder, output_folder
 from cogmaps.models.bandit import readout
+from cogmaps.models.bandit.events import unscale_rewards
 from cogmaps.models.sequential.maps import learned_maps
 from cogmaps.progress import log, progress
 from cogmaps.results.folder import Results
@@ -152,11 +153,11 @@ def _of_bandit(scoring: Scoring, index: int, row: int, is_after: bool) -> _Found
     experiment: Any = scoring.experiment
     events, named = experiment.run(index).events, scoring.model.named(scoring.points[index])
     row = int(events.in_time(np.arange(len(events.choice)))[row])
-    space, (low, high), found = events.spaces[events.space[row]], experiment.trials.reward_range, {}
+    space, found = events.spaces[events.space[row]], {}
     if learner := readout.learner_of(scoring.model):
         found["kernel"] = readout.kernel(learner, events, named, row)
         scaled = readout.expected_rewards(learner, events, named, row, is_after)
-        found["values"] = (low + high) / 2 + (high - low) * scaled
+        found["values"] = unscale_rewards(scaled, experiment.trials.reward_range)
     if isinstance(space, Arms):
         labels = space.labels
     else:

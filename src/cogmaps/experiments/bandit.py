@@ -18,7 +18,7 @@ from cogmaps.experiments.bandit_rewards import SimulatedRewards
 from cogmaps.experiments.bandit_stages import BanditStage
 from cogmaps.experiments.base import Design, Experiment
 from cogmaps.models.bandit import bandit_model
-from cogmaps.models.bandit.events import BanditEvents, bandit_run, scale_rewards
+from cogmaps.models.bandit.events import BanditEvents, bandit_run, scale_rewards, unscale_rewards
 from cogmaps.models.likelihood import MAX_CELLS, Likelihood
 from cogmaps.models.model import ChoiceRows, Model
 from cogmaps.models.recipe import Recipe
@@ -163,7 +163,7 @@ class BanditExperiment(Experiment):
             for name, table in likelihood.outputs(point).items()
         }
         if "mean" in chosen:
-            columns["expected_reward"] = (low + high) / 2 + (high - low) * chosen["mean"]
+            columns["expected_reward"] = unscale_rewards(chosen["mean"], (low, high))
             columns["prediction_error"] = (high - low) * (events.reward - chosen["mean"])
         if "sd" in chosen:
             columns["uncertainty"] = (high - low) * chosen["sd"]

@@ -8,7 +8,7 @@ import numpy as np
 from cogmaps.data.feedback import ROLE as UNCHOSEN_REWARD
 from cogmaps.experiments.bandit_worlds import option_columns
 from cogmaps.experiments.base import Stage
-from cogmaps.models.bandit.events import BanditEvents, bandit_run, scale_rewards
+from cogmaps.models.bandit.events import BanditEvents, bandit_run, scale_rewards, unscale_rewards
 from cogmaps.models.model import ChoiceRows, Model
 from cogmaps.simulation.bandit import Plays, Script, play
 from cogmaps.spaces import Graph
@@ -107,4 +107,4 @@ class BanditStage(Stage):
     def _unscaled(self, rewards: np.ndarray) -> np.ndarray:
         """Rounded far below any noise, to hide the floating-point error of scaling there and back."""
         low, high = self.script.reward_range
-        return np.round((low + high) / 2 + (high - low) * rewards, 10 - int(np.log10(high - low)))
+        return np.round(unscale_rewards(rewards, (low, high)), 10 - int(np.log10(high - low)))
