@@ -93,11 +93,10 @@ def test_kendalls_bayes_factor_of_two_binary_variables_follows_the_latent_normal
     assert stats.kendall(x, y).bf10 == pytest.approx(integrate.quad(weighted, -1, 1)[0], rel=0.15)
 
 
-def test_kendalls_two_forms_agree_without_ties_and_light_ties_keep_the_published_one():
+def test_kendalls_two_forms_agree_without_ties_and_even_light_ties_are_corrected():
     x, y = np.random.default_rng(0).normal(size=(2, 60)).cumsum(axis=0)
     assert stats.kendall(x, y, ties="correct").bf10 == pytest.approx(stats.kendall(x, y, ties="ignore").bf10)
-    auto, ignored, corrected = (stats.kendall(x.round(1), y, ties=t) for t in ("auto", "ignore", "correct"))
-    assert auto.bf10 == ignored.bf10 > corrected.bf10
+    assert stats.kendall(x.round(1), y, ties="ignore").bf10 > stats.kendall(x.round(1), y).bf10
     with pytest.raises(InputError, match="'correct'"):
         stats.kendall(x, y, ties="yes")
 

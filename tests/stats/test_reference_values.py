@@ -50,7 +50,7 @@ def test_kendall(cases):
         assert [result.statistic, result.p] == exactly([expected["tau"], expected["p"]])
         assert stats.kendall(**given, method="normal").p == exactly(expected["p_normal"])
         assert kendall(**given)["BF"] == pytest.approx(expected["BF"], rel=1e-3)
-        assert result.bf10 == pytest.approx(expected["BF"], rel=1e-3)
+        assert stats.kendall(**given, ties="ignore").bf10 == pytest.approx(expected["BF"], rel=1e-3)
 
 
 def test_wilcoxon(cases):

@@ -12,9 +12,7 @@ from cogmaps.stats.exact_p import MOST_PERMUTED, Method, concordance_p, uses_exa
 from cogmaps.stats.quadrature import log_integral, sided_log_bf
 from cogmaps.stats.result import Result
 
-Ties = Literal["auto", "correct", "ignore"]
-# The published Bayes factor ignores ties. It stands until they inflate its deviate by this factor.
-_HEAVY_TIES = 1.1
+Ties = Literal["correct", "ignore"]
 
 
 def pearson(
@@ -54,20 +52,20 @@ def kendall(
     *,
     alternative: samples.Alternative = "two-sided",
     method: Method = "auto",
-    ties: Ties = "auto",
+    ties: Ties = "correct",
 ) -> Result:
     """Kendall's tau-b, with the Bayes factor of van Doorn, Ly, Marsman and Wagenmakers (2018).
 
     The prior on tau is the one that a uniform prior on a normal correlation implies. The published
-    form ignores ties, so by default it is corrected where they are heavy; `ties` can force either form.
+    form ignores ties, which overstates the evidence, so it is corrected unless `ties="ignore"`.
     By default p is exact for fewer than 50 pairs, or 10 with ties.
 
     >>> kendall([1, 2, 3, 4, 5, 6, 7, 8], [2, 1, 4, 3, 7, 5, 8, 9])
     τ = .79, p = .006, BF10 = 9.58
     """
     x, y = map(samples.levels, _varying_pairs(x, y, alternative))
-    if ties not in ("auto", "correct", "ignore"):
-        raise InputError(f"ties is {ties!r}. Use 'auto', 'correct' or 'ignore'.")
+    if ties not in ("correct", "ignore"):
+        raise InputError(f"ties is {ties!r}. Use 'correct' or 'ignore'.")
     n, counts = len(x), [np.unique(values, return_counts=True)[1].astype(float) for values in (x, y)]
     has_ties = min(map(len, counts)) < n
     exact = uses_exact_p(method, n, most=MOST_PERMUTED) if has_ties else uses_exact_p(method, n)
@@ -75,11 +73,11 @@ def kendall(
     tau, p = map(float, stats.kendalltau(x, y, alternative=alternative, method=by))
     if exact and has_ties:
         p = concordance_p(x, y, alternative)
-    published, corrected = _deviate_per_tau(np.ones(n), np.ones(n)), _deviate_per_tau(*counts)
-    if ties == "correct" or (ties == "auto" and published > _HEAVY_TIES * corrected):
-        log_bf = _kendall_log_bf(tau * corrected, n * (_signal_kept(x) * _signal_kept(y)) ** 2, alternative)
+    if ties == "correct":
+        deviate, informative = tau * _deviate_per_tau(*counts), n * (_signal_kept(x) * _signal_kept(y)) ** 2
     else:
-        log_bf = _kendall_log_bf(tau * published, n, alternative)
+        deviate, informative = tau * _deviate_per_tau(np.ones(n), np.ones(n)), n
+    log_bf = _kendall_log_bf(deviate, informative, alternative)
     return Result("τ", tau, p, "τ", tau, log_bf, n, alternative=alternative)
 
 

@@ -46,7 +46,7 @@ def pearson(x: ArrayLike, y: ArrayLike) -> Values:
 
 def kendall(x: ArrayLike, y: ArrayLike) -> Values:
     """The paper's Bayes factor takes no account of ties. Where that matters, `BF_standard` does."""
-    standard = stats.kendall(x, y, ties="correct")
+    standard = stats.kendall(x, y)
     test = stats.kendall(rankdata(x), rankdata(y), ties="ignore")  # the paper lets rounding error break ties
     corrected = {f"{name}_standard": value for name, value in _evidence(standard).items()}
     matters = abs(test.log_bf10 - standard.log_bf10) > 0.01
