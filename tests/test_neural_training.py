@@ -14,7 +14,7 @@ from cogmaps.neural.checkpoint import load_checkpoint
 from cogmaps.neural.world_model import learner
 from cogmaps.neural_training import load_agent
 from cogmaps.training import train
-from tests.neural.toys import LAMP, SMALL_CATCH, UNINSTALLED, CountedCatch
+from tests.neural.toys import LAMP, SMALL_CATCH, UNINSTALLED, WORDED_CATCH, CountedCatch
 
 SMALL_WORLD = {
     "latent_size": 6,
@@ -80,6 +80,17 @@ def test_a_killed_world_model_resumes_to_the_same_weights(tmp_path, monkeypatch)
     np.testing.assert_equal(weights(tmp_path / "killed"), weights(tmp_path / "whole"))
 
 
+def test_pictures_are_used_where_the_observation_is_text(cli, tmp_path):
+    # These sizes are those of the runs above, whose compiled code they share.
+    settings = BRIEF | {"mixtures": 5, "rounds": 1}
+    options = [part for name, value in settings.items() for part in ("--set", f"{name}={value}")]
+    outcome = cli("train", "world-model", "--env", WORDED_CATCH, "--steps", 70, "--out", tmp_path, *options)
+    assert outcome.status == 0 and "pictures that the environment renders" in outcome.err
+    assert "pictures that the environment renders" in (tmp_path / "report.html").read_text("utf-8")
+    frames = load_checkpoint(tmp_path / "checkpoint.npz").arrays["experience.frames"]
+    assert frames.shape == (80, 8, 8, 1) and frames[::8, 0].any(axis=1).all()  # a ball starts at the top
+
+
 def test_a_world_model_takes_large_frames_and_continuous_actions(tmp_path):
     small = {"channels": 2, "vision_units": 16, "latent_size": 2, "memory_units": 16, "batch_size": 8}
     brief = {"vision_updates": 60, "memory_updates": 300, "generations": 15, "learning_rate": 0.01}
@@ -98,7 +109,10 @@ def test_a_world_model_takes_large_frames_and_continuous_actions(tmp_path):
         ("muzero", UNINSTALLED, (), "pip install physics"),
         ("muzero", "CartPole-v1", ("--set", "simulation=4"), "did you mean 'simulations'"),
         ("muzero", "CartPole-v1", ("--set", "simulations=0"), "from 2 to 2,000"),
-        ("world-model", "CartPole-v1", (), "use muzero"),
+        ("world-model", LAMP, ("--set", "observations=rendered"), "does not render pictures"),
+        ("world-model", LAMP, ("--set", "frame_side=30"), "a multiple of 8"),
+        ("world-model", WORDED_CATCH, ("--set", "observations=own"), "a fixed size"),
+        ("world-model", "CartPole-v1", ("--steps", 3), "give more --steps"),
         ("world-model", "pgx:chess", (), "use muzero"),
         ("world-model", LAMP, ("--steps", 10**9), "give --steps 349525 or less"),
     ],

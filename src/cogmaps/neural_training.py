@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,14 +20,15 @@ from cogmaps.files import check_output_folder, output_folder, write_csv
 from cogmaps.neural.environments import Interface, make_env
 from cogmaps.neural.mazes import register_maze
 from cogmaps.neural.muzero.settings import BOARD_GAME_SETTINGS, MuZeroSettings
-from cogmaps.neural.settings import MAX_COUNT, with_changes
+from cogmaps.neural.settings import with_changes
 from cogmaps.neural.walks import maze_in
-from cogmaps.neural.world_model.settings import LARGE_FRAME_SETTINGS, WorldModelSettings
+from cogmaps.neural.world_model.settings import WorldModelSettings, settings_for
 from cogmaps.progress import log, progress
 from cogmaps.report.muzero_page import SearchTree, muzero_page
 from cogmaps.report.neural_parts import Page
 from cogmaps.report.page import render_page
 from cogmaps.report.style import save_figure
+from cogmaps.report.world_model_dreams import frame_sections, vector_sections
 from cogmaps.report.world_model_page import world_model_page
 from cogmaps.settings import Settings
 from cogmaps.tasks.maze import Maze
@@ -245,23 +246,13 @@ def _train_world_model(request: _Request) -> _Results:
     from cogmaps.neural.world_model.training import CURVE_COLUMNS, DEFAULT_STEPS, Training
 
     if is_board_game(request.env):
-        raise InputError(f"{request.env} is a board game, and world-model needs images; use muzero.")
-    with make_env(request.env) as env:
+        raise InputError(f"{request.env} is a board game, which world-model cannot play; use muzero.")
+    settings = settings_for(request.env, request.changes, is_timed=bool(request.minutes))
+    steps, make_own_env = request.steps or DEFAULT_STEPS, partial(settings.make_env, request.env)
+    with make_own_env() as env:
         interface = env.interface
-    if interface.kind != "frame":
-        raise InputError(
-            f"{request.env} does not show images (a Box of 4x4 or more pixels, with one range for all), "
-            "which world-model needs; "
-            "use muzero, or wrap it in gymnasium.wrappers.AddRenderObservation."
-        )
-    defaults = LARGE_FRAME_SETTINGS if interface.has_large_frames else WorldModelSettings()
-    if request.minutes:
-        defaults = replace(
-            defaults, vision_updates=MAX_COUNT, memory_updates=MAX_COUNT, generations=MAX_COUNT
-        )
-    settings, steps = with_changes(defaults, request.changes), request.steps or DEFAULT_STEPS
     run = request.open_run(interface, settings, steps=steps, minutes=request.minutes)
-    training = Training(run, partial(make_env, request.env, settings.max_episode_steps), settings)
+    training = Training(run, make_own_env, settings)
     training.train(steps, request.minutes)
     learner = training.learner
     with progress("Testing", settings.evaluation_episodes) as advance:
@@ -272,13 +263,20 @@ def _train_world_model(request: _Request) -> _Results:
             run.fresh_rng(_EVALUATION),
             advance,
         )
-    summary = request.summary(run, settings, returns, steps=learner.experience.n_steps, updates=training.done)
+    summary = request.summary(
+        run,
+        settings,
+        returns,
+        steps=learner.experience.n_steps,
+        updates=training.done,
+        explorations=training.explorations(),
+    )
     rng = run.fresh_rng(_ILLUSTRATION)
     dreams = learner.dream_films(np.stack([film[0] for film in films]), max(map(len, films)) - 1, rng)
-    frames = rng.permutation(np.concatenate(films))[:8]
     curve = pd.DataFrame(training.curve, columns=CURVE_COLUMNS)
-    return (
-        summary,
-        curve,
-        world_model_page(summary, curve, frames, learner.reconstruct(frames), films, dreams),
-    )
+    if interface.kind == "frame":
+        frames = rng.permutation(np.unique(np.concatenate(films), axis=0))[:8]
+        shown = frame_sections(films, dreams, frames, learner.reconstruct(frames))
+    else:
+        shown = vector_sections(films, dreams, interface.is_categorical)
+    return summary, curve, world_model_page(summary, curve, shown)

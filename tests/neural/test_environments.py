@@ -4,7 +4,7 @@ from gymnasium import spaces
 
 from cogmaps.errors import InputError
 from cogmaps.neural.environments import Adapter, Interface, make_env
-from tests.neural.toys import Echo
+from tests.neural.toys import LARGE_WORDED_CATCH, Echo
 
 TWO = spaces.Discrete(2)
 PICTURE = np.arange(6 * 8 * 3, dtype=np.uint8).reshape(6, 8, 3)
@@ -32,7 +32,17 @@ PICTURE = np.arange(6 * 8 * 3, dtype=np.uint8).reshape(6, 8, 3)
 def test_observations_become_frames_or_vectors(space, shown, seen):
     env = Adapter(Echo(space, TWO, shown), "echo")
     assert np.array_equal(env.reset()[0], seen)
-    assert env.interface == Interface("frame" if np.ndim(seen) == 3 else "vector", np.shape(seen), 2)
+    kind, is_categorical = "frame" if np.ndim(seen) == 3 else "vector", isinstance(space, spaces.Discrete)
+    assert env.interface == Interface(kind, np.shape(seen), 2, is_categorical=is_categorical)
+
+
+@pytest.mark.parametrize(("asked", "side"), [(None, 24), (32, 32)])
+def test_a_rendered_picture_can_replace_the_observation(asked, side):
+    env = make_env(LARGE_WORDED_CATCH, rendered=True, frame_side=asked)
+    frame, game = env.reset(seed=4)[0], env.unwrapped.frame
+    assert np.array_equal(frame, np.atleast_3d(game).repeat(side // 8, axis=0).repeat(side // 8, axis=1))
+    with pytest.raises(InputError, match="a fixed size"):
+        make_env(LARGE_WORDED_CATCH)
 
 
 def test_actions_are_mapped_onto_the_environments_own():

@@ -79,3 +79,59 @@ gym.register(LAMP, Lamp, max_episode_steps=3)
 gym.register(UNINSTALLED, _missing_package)
 DOORS = "toys/Doors-v0"
 gym.register(DOORS, Doors, max_episode_steps=3)
+
+
+class NumberedDoors(Doors):
+    """The observation is the number of the locked door."""
+
+    observation_space = spaces.Discrete(3)
+
+    def _lock(self):
+        info = super()._lock()[1]
+        return self.locked, info
+
+
+class Corridor(gym.Env):
+    """Food lies 20 steps from a wall, and there are 26 steps to get there. Chance does once in 16,744."""
+
+    observation_space, action_space = spaces.Box(-np.inf, np.inf, (2,)), spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        self.place = 0
+        return self._measure(), {}
+
+    def step(self, action):
+        self.place = max(0, self.place + 2 * action - 1)
+        return self._measure(), float(self.place == 20), self.place == 20, False, {}
+
+    def _measure(self):
+        return np.float32([5000 + 100 * self.place, 7])  # an awkward unit, and a number that never changes
+
+
+class WordedCatch(gym.Env):
+    """Its observation is a sentence, and only its picture shows the game."""
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012
+    observation_space, action_space = spaces.Dict(mission=spaces.Space()), spaces.Discrete(3)
+
+    def __init__(self, render_mode=None, zoom=1):
+        self.game, self.render_mode, self.zoom = Catch(size=8), render_mode, zoom
+
+    def reset(self, *, seed=None, options=None):
+        self.frame, info = self.game.reset(seed=seed)
+        return {"mission": "catch the ball"}, info
+
+    def step(self, action):
+        self.frame, *outcome = self.game.step(action)
+        return {"mission": "catch the ball"}, *outcome
+
+    def render(self):
+        return self.frame.repeat(self.zoom, axis=0).repeat(self.zoom, axis=1)
+
+
+NUMBERED_DOORS, CORRIDOR = "toys/NumberedDoors-v0", "toys/Corridor-v0"
+WORDED_CATCH, LARGE_WORDED_CATCH = "toys/WordedCatch-v0", "toys/LargeWordedCatch-v0"
+gym.register(NUMBERED_DOORS, NumberedDoors, max_episode_steps=3)
+gym.register(CORRIDOR, Corridor, max_episode_steps=26)
+gym.register(WORDED_CATCH, WordedCatch)
+gym.register(LARGE_WORDED_CATCH, WordedCatch, kwargs={"zoom": 12})

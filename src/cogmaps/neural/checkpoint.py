@@ -15,9 +15,10 @@ import numpy as np
 
 from cogmaps.errors import InputError
 from cogmaps.files import output_file
+from cogmaps.neural.world_model.upgrade import upgrade_world_model
 
 FILE_NAME = "checkpoint.npz"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _FORMAT = "cogmaps-neural"
 _HEADER_KEYS = {"run", "interface", "seconds", "rng", "progress"}
 
@@ -72,6 +73,6 @@ def load_checkpoint(path: Path) -> Checkpoint:
         raise InputError(f"{path} was written by a newer cogmaps; upgrade cogmaps to open it.")
     if not is_ours or not header.keys() >= _HEADER_KEYS:
         raise _damaged(path)
-    if header["format_version"] == 1 and "experience.actions" in arrays:  # it was gathered without masks
-        arrays["experience.legal"] = np.ones(arrays["experience.actions"].shape, bool)
+    if header["format_version"] < 3 and "experience.actions" in arrays:
+        upgrade_world_model(header, arrays)
     return Checkpoint(path, header, arrays)

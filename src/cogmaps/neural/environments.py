@@ -16,7 +16,7 @@ from cogmaps.errors import InputError
 from cogmaps.simulation.numbering import Numbering
 
 LARGEST_SMALL_FRAME = 24  # pixels a side; larger frames get convolutions
-FRAME_SIDE = 64  # and are resized to this
+FRAME_SIDE = 64  # and are resized to this, unless another side is asked for
 DEFAULT_EPISODE_STEPS = 1000
 
 MakeEnv = Callable[[], "Adapter"]
@@ -27,13 +27,20 @@ class Interface:
     """What an agent needs to know of its environment.
 
     `kind` is "vector", "frame" (bytes, channels last) or "board". `n_actions` counts the discrete
-    actions or, if `is_continuous`, the numbers in one action, each in [-1, 1].
+    actions or, if `is_continuous`, the numbers in one action, each in [-1, 1]. A vector `is_categorical`
+    if it is all zeros and ones that stand for categories, such as the cells of a maze.
     """
 
     kind: str
     shape: tuple[int, ...]
     n_actions: int
     is_continuous: bool = False
+    is_categorical: bool = False
+
+    @property
+    def has_measurements(self) -> bool:
+        """Whether observations are quantities, such as positions and speeds."""
+        return self.kind == "vector" and not self.is_categorical
 
     @property
     def has_large_frames(self) -> bool:
@@ -46,9 +53,9 @@ class Adapter(gym.Wrapper):
     `legal`, `(n_actions,)`, marks the actions on offer now: all, unless `info["action_mask"]` says otherwise.
     """
 
-    def __init__(self, env: gym.Env, name: str) -> None:
+    def __init__(self, env: gym.Env, name: str, frame_side: int = FRAME_SIDE) -> None:
         super().__init__(env)
-        self.name = name
+        self.name, self._frame_side = name, frame_side
         seen, actions = env.observation_space, env.action_space
         if isinstance(actions, spaces.Discrete):
             n_actions = int(actions.n)
@@ -59,7 +66,7 @@ class Adapter(gym.Wrapper):
                 f"{name} has actions of the form {_one_line(actions)}; wrap it so that they are Discrete "
                 "or, for world-model, a bounded Box of floats."
             )
-        if not seen.is_np_flattenable:
+        if not _has_fixed_size(seen):
             raise InputError(
                 f"{name} has observations of the form {_one_line(seen)}; "
                 "wrap it so that they have a fixed size."
@@ -68,7 +75,11 @@ class Adapter(gym.Wrapper):
         self._convert = self._frame if is_frame else self._vector
         shape = self._convert(seen.sample()).shape
         self.interface = Interface(
-            "frame" if is_frame else "vector", shape, n_actions, isinstance(actions, spaces.Box)
+            "frame" if is_frame else "vector",
+            shape,
+            n_actions,
+            is_continuous=isinstance(actions, spaces.Box),
+            is_categorical=_is_categorical(seen),
         )
         self._actions = Numbering(actions, "actions") if isinstance(actions, spaces.Discrete) else None
         self.legal = self._everything = np.ones(n_actions, bool)
@@ -120,8 +131,21 @@ class Adapter(gym.Wrapper):
             return frame.copy()  # some environments draw every frame in the same array
         planes = (Image.fromarray(plane) for plane in np.moveaxis(frame, -1, 0))
         return np.dstack(
-            [np.asarray(plane.resize((FRAME_SIDE,) * 2, Image.Resampling.BOX)) for plane in planes]
+            [np.asarray(plane.resize((self._frame_side,) * 2, Image.Resampling.BOX)) for plane in planes]
         )
+
+
+def _has_fixed_size(space: gym.Space) -> bool:
+    try:
+        return space.is_np_flattenable
+    except NotImplementedError:  # a kind of space that Gymnasium does not know
+        return False
+
+
+def _is_categorical(space: gym.Space) -> bool:
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        return all(map(_is_categorical, space.values() if isinstance(space, spaces.Dict) else space))
+    return isinstance(space, spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary)
 
 
 def _has_channels_first(shape: tuple[int, ...]) -> bool:
@@ -142,12 +166,42 @@ def _one_line(value: object) -> str:
     return " ".join(str(value).split())
 
 
-def make_env(name: str, max_episode_steps: int = 0) -> Adapter:
-    """The environment with this Gymnasium id. A limit of 0 keeps its own, or sets one if it has none."""
+def make_env(
+    name: str, max_episode_steps: int = 0, *, rendered: bool = False, frame_side: int | None = None
+) -> Adapter:
+    """The environment with this Gymnasium id. A limit of 0 keeps its own, or sets one if it has none.
+
+    With `rendered`, the picture that it draws for people replaces its own observation. Frames over 24
+    pixels a side are resized to `frame_side`: by default 24 if rendered, and otherwise 64.
+    """
+    if rendered and not _can_render(name):
+        raise InputError(
+            f"{name} does not render pictures (it has no render mode rgb_array); use its own observations."
+        )
+    env = _make(name, max_episode_steps, rendered)
+    if env.spec is None or env.spec.max_episode_steps is None:
+        env = gym.wrappers.TimeLimit(env, DEFAULT_EPISODE_STEPS)
+    return Adapter(env, name, frame_side or (LARGEST_SMALL_FRAME if rendered else FRAME_SIDE))
+
+
+def needs_rendering(name: str) -> bool:
+    """Whether networks can read the environment's pictures but not its observations, which may hold text."""
+    with _make(name) as env:
+        return not _has_fixed_size(env.observation_space) and _can_render(name)
+
+
+def _can_render(name: str) -> bool:
+    with _make(name) as env:
+        return "rgb_array" in env.metadata.get("render_modes", ())
+
+
+def _make(name: str, max_episode_steps: int = 0, rendered: bool = False) -> gym.Env:
+    options: dict[str, Any] = {"render_mode": "rgb_array"} if rendered else {}
     try:
         # An outdated id would get a warning as well as its error.
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            env = gym.make(name, max_episode_steps or None, disable_env_checker=True)
+            env = gym.make(name, max_episode_steps or None, disable_env_checker=True, **options)
+        return gym.wrappers.AddRenderObservation(env) if rendered else env
     except (gym.error.DependencyNotInstalled, ImportError) as error:
         raise InputError(f"{name} needs a package that is not installed: {_one_line(error)}") from error
     except (gym.error.Error, TypeError, ValueError) as error:
@@ -155,9 +209,6 @@ def make_env(name: str, max_episode_steps: int = 0) -> Adapter:
             f"Cannot make the environment {name!r}: {_one_line(error)} "
             "Give --env a Gymnasium id, such as cogmaps/Catch-v0."
         ) from error
-    if env.spec is None or env.spec.max_episode_steps is None:
-        env = gym.wrappers.TimeLimit(env, DEFAULT_EPISODE_STEPS)
-    return Adapter(env, name)
 
 
 def new_seed(rng: np.random.Generator) -> int:

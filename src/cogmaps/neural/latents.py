@@ -13,7 +13,7 @@ from jax import Array
 
 from cogmaps.neural.layers import Weights
 from cogmaps.neural.muzero.networks import imagine, represent
-from cogmaps.neural.world_model.memory import blank_state, forecast, remember, sample_code
+from cogmaps.neural.world_model.memory import blank_state, forecast, from_target, remember, sample_code
 from cogmaps.neural.world_model.vision import see
 
 
@@ -50,7 +50,9 @@ def world_model_latents(
         code, state = now
         state = remember(memory, state, code, move)
         quiet = jnp.zeros_like(code)
-        code = sample_code(forecast(memory, state, code.shape[-1]), jnp.ones(()), quiet[..., None, :], quiet)
+        ahead = forecast(memory, state, code.shape[-1])
+        target = sample_code(ahead, jnp.ones(()), quiet[..., None, :], quiet)
+        code = from_target(code, target, networks["vision"].get("usual_change"))
         return (code, state), (code, state)
 
     codes = jax.lax.map(lambda frames: see(networks["vision"], frames)[0], observations)

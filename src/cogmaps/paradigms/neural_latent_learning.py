@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cogmaps.errors import require_extra
-from cogmaps.neural.environments import Adapter
+from cogmaps.neural.environments import FRAME_SIDE, Adapter
 from cogmaps.neural.world_model.settings import WorldModelSettings
 from cogmaps.paradigms.frame import Outcome, Paradigm, Setup, conclusion, count, listing
 from cogmaps.progress import progress
@@ -42,6 +42,17 @@ SMALL_MODEL = {
     "dreams": 32,
     "generations": 80,
 }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subject(WorldModelSettings):
+    """The experiment decides what a subject sees and how it explores."""
+
+    observations: str = "own"
+    frame_side: int = FRAME_SIDE
+    rounds: int = 1
+    random_moves: float = 1.0
+    curiosity: float = 0.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -160,6 +171,6 @@ PARADIGM = Paradigm(
     run=run,
     settings=Design,
     agents=("world-model",),
-    catalogue={"world-model": WorldModelSettings},
+    catalogue={"world-model": Subject},
     defaults=SMALL_MODEL,
 )

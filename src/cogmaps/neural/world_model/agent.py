@@ -14,17 +14,18 @@ from cogmaps.neural.layers import Weights
 from cogmaps.neural.world_model.controller import control
 from cogmaps.neural.world_model.memory import blank_state, new_memory, remember
 from cogmaps.neural.world_model.settings import WorldModelSettings
-from cogmaps.neural.world_model.vision import new_vision, see
+from cogmaps.neural.world_model.vision import code_size, new_vision, see
 
 _PARALLEL_ENVS = 25
 FILMED_EPISODES, FILMED_STEPS = 4, 100
 
 
 def new_networks(rng: np.random.Generator, interface: Interface, settings: WorldModelSettings) -> Weights:
-    n_inputs = settings.latent_size + settings.memory_units + 1
+    n_latent = code_size(interface, settings)
+    n_inputs = n_latent + settings.memory_units + 1
     return {
         "vision": new_vision(rng, interface, settings),
-        "memory": new_memory(rng, interface.n_actions, settings),
+        "memory": new_memory(rng, n_latent, interface.n_actions, settings),
         "controller": np.zeros((n_inputs, interface.n_actions), np.float32),
     }
 
@@ -38,6 +39,11 @@ def _respond(
     return action if is_continuous else action.argmax(axis=-1), remember(
         networks["memory"], state, code, action
     )
+
+
+@jax.jit
+def _witness(networks: Weights, frames: Array, state: Array, actions: Array) -> Array:
+    return remember(networks["memory"], state, see(networks["vision"], frames)[0], actions)
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,12 @@ class WorldModel:
             state = blank_state(self.networks["memory"], len(frames))
         actions, following = _respond(self.networks, frames, state, legal, self.interface.is_continuous)
         return np.asarray(actions), np.asarray(following)
+
+    def witness(self, frames: np.ndarray, state: np.ndarray | None, actions: np.ndarray) -> np.ndarray:
+        """The next state after `actions` that another chose: `(batch, n_actions)`, one-hot or continuous."""
+        if state is None:
+            state = blank_state(self.networks["memory"], len(frames))
+        return np.asarray(_witness(self.networks, frames, state, actions.astype(np.float32)))
 
 
 def evaluate(

@@ -3,8 +3,8 @@
 Nothing here can reach an environment.
 """
 
-from collections.abc import Callable
 from functools import partial
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -12,7 +12,8 @@ import numpy as np
 from jax import Array
 
 from cogmaps.neural.layers import Weights
-from cogmaps.neural.world_model.memory import blank_state, forecast, remember, sample_code
+from cogmaps.neural.world_model.curiosity import Landmarks, bonus_at
+from cogmaps.neural.world_model.memory import blank_state, forecast, from_target, remember, sample_code
 from cogmaps.neural.world_model.offers import expected_offers
 
 _LARGEST_FULL_COVARIANCE = 1000  # weights
@@ -27,49 +28,65 @@ def control(controller: Array, code: Array, state: Array, legal: Array | None, i
     return jnp.tanh(drive) if is_continuous else jax.nn.one_hot(drive.argmax(axis=-1), drive.shape[-1])
 
 
+class DreamWorld(NamedTuple):
+    """What a dream is made of. Only the memory is always there."""
+
+    memory: Weights
+    usual_change: Any = None  # of measurements; see `memory.as_target`
+    offers: Weights | None = None  # if some actions can be illegal
+    landmarks: Landmarks | None = None  # if rare places earn a bonus
+
+
+class Dreams(NamedTuple):
+    returns: Any  # (n_controllers,): the mean sum of rewards, each weighted by the chance of getting so far
+    scores: Any  # the same with the bonus for curiosity, and discounted
+    codes: Any  # (n_steps, n_dreams, latent_size), of the first controller
+    alive: Any  # (n_steps, n_dreams): the chance that its episode still runs
+
+
 @partial(jax.jit, static_argnames=("n_steps", "is_continuous"))
 def dream(
-    memory: Weights,
-    offers: Weights | None,
+    world: DreamWorld,
     controllers: Array,
     first_codes: Array,
     key: Array,
     temperature: Array,
+    discount: Array,
     *,
     n_steps: int,
     is_continuous: bool,
-) -> tuple[Array, Array, Array]:
-    """Let every controller play from every first code, all meeting the same noise.
-
-    Gives each controller's mean return, with rewards weighted by the chance that the episode still runs.
-    For the first controller it also gives the codes (n_steps, n_dreams, latent_size) and those chances.
-    With `offers`, controllers choose among the actions that it expects to be legal.
-    """
+) -> Dreams:
+    """Let every controller play from every first code, all meeting the same noise."""
     n_dreams, latent_size = first_codes.shape
     batch = (len(controllers), n_dreams)
 
     def step(carried: tuple[Array, ...], key: Array) -> tuple[tuple[Array, ...], tuple[Array, Array]]:
-        code, state, alive, total = carried
-        legal = None if offers is None else expected_offers(offers, code)
+        code, state, alive, patience, returns, scores = carried
+        legal = None if world.offers is None else expected_offers(world.offers, code)
         action = jax.vmap(partial(control, is_continuous=is_continuous))(controllers, code, state, legal)
-        state = remember(memory, state, code, action)
-        ahead = forecast(memory, state, latent_size)
+        state = remember(world.memory, state, code, action)
+        ahead = forecast(world.memory, state, latent_size)
         keys = jax.random.split(key)
         gumbel = jax.random.gumbel(keys[0], ahead.logits.shape[1:])
         normal = jax.random.normal(keys[1], first_codes.shape)
-        code = sample_code(ahead, temperature, *jax.lax.optimization_barrier((gumbel, normal)))
-        carried = (code, state, alive * jax.nn.sigmoid(-ahead.end_logit), total + alive * ahead.reward)
-        return carried, (code[0], alive[0])
+        target = sample_code(ahead, temperature, *jax.lax.optimization_barrier((gumbel, normal)))
+        code = from_target(code, target, world.usual_change)
+        returns += alive * ahead.reward
+        bonus = 0 if world.landmarks is None else bonus_at(world.landmarks, code)
+        scores += patience * alive * (ahead.reward + bonus)
+        still_alive = alive * jax.nn.sigmoid(-ahead.end_logit)
+        return (code, state, still_alive, patience * discount, returns, scores), (code[0], alive[0])
 
-    codes = jnp.broadcast_to(first_codes, (*batch, latent_size))
     start: tuple[Array, ...] = (
-        codes,
-        jnp.asarray(blank_state(memory, *batch)),
+        jnp.broadcast_to(first_codes, (*batch, latent_size)),
+        jnp.asarray(blank_state(world.memory, *batch)),
         jnp.ones(batch),
+        jnp.ones(()),
+        jnp.zeros(batch),
         jnp.zeros(batch),
     )
-    (*_, totals), (codes, alive) = jax.lax.scan(step, start, jax.random.split(key, n_steps))
-    return totals.mean(axis=1), codes, alive
+    (*_, returns, scores), (codes, alive) = jax.lax.scan(step, start, jax.random.split(key, n_steps))
+    return Dreams(returns.mean(axis=1), scores.mean(axis=1), codes, alive)
 
 
 class Evolution:
@@ -99,12 +116,14 @@ class Evolution:
         }
         self._strategy = cma.CMAEvolutionStrategy(np.zeros(controller.size), sd, options)
 
-    def generation(self, score: Callable[[np.ndarray], np.ndarray]) -> float:
-        """Breed from the candidates that `score` rates highest, and give their mean score."""
-        candidates = self._strategy.ask()
-        scores = score(self._controllers(candidates))
-        self._strategy.tell(candidates, (-scores).tolist())
-        return float(scores.mean())
+    def propose(self) -> np.ndarray:
+        """The next generation of controllers."""
+        self._candidates = self._strategy.ask()
+        return self._controllers(self._candidates)
+
+    def select(self, scores: np.ndarray) -> None:
+        """Breed from those of the proposed controllers that score highest."""
+        self._strategy.tell(self._candidates, (-scores).tolist())
 
     @property
     def controller(self) -> np.ndarray:

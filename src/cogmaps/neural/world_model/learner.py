@@ -2,18 +2,20 @@
 
 from collections.abc import Callable
 
+import jax
 import numpy as np
 
 from cogmaps.neural.environments import Interface
 from cogmaps.neural.layers import Weights, annealed, new_key, new_optimiser
 from cogmaps.neural.training_run import finite
 from cogmaps.neural.world_model.agent import WorldModel, new_networks
-from cogmaps.neural.world_model.controller import Evolution, dream
+from cogmaps.neural.world_model.controller import Dreams, DreamWorld, Evolution, dream
+from cogmaps.neural.world_model.curiosity import find_landmarks
 from cogmaps.neural.world_model.experience import Experience
-from cogmaps.neural.world_model.memory import Sequences, recall, update_memory
+from cogmaps.neural.world_model.memory import Sequences, as_target, from_target, recall, update_memory
 from cogmaps.neural.world_model.offers import fit_offers
 from cogmaps.neural.world_model.settings import WorldModelSettings
-from cogmaps.neural.world_model.vision import picture, see, update_vision
+from cogmaps.neural.world_model.vision import picture, see, standardising_vision, update_vision
 
 # Takes the fraction of the stage that is done, and gives the loss or the dreamed return.
 TrainingStep = Callable[[float], float]
@@ -30,20 +32,24 @@ class WorldModelTrainer:
 
     @property
     def agent(self) -> WorldModel:
-        return WorldModel(dict(self.networks), self.interface)
+        return WorldModel(jax.device_put(self.networks), self.interface)
 
     def fit_model(self, rounds: int = 1) -> None:
         """Train vision and then memory, for `rounds` times the settings' updates."""
-        _run(self.vision_stage(), rounds * self.settings.vision_updates)
+        if not self.interface.has_measurements:
+            _run(self.vision_stage(), rounds * self.settings.vision_updates)
         _run(self.memory_stage(), rounds * self.settings.memory_updates)
 
     def fit_new_controller(self) -> None:
-        self.networks["controller"] = np.zeros_like(self.networks["controller"])
+        self.forget_controller()
         _run(self.controller_stage(), self.settings.generations)
+
+    def forget_controller(self) -> None:
+        self.networks["controller"] = np.zeros_like(self.networks["controller"])
 
     def vision_stage(self) -> TrainingStep:
         frames, settings = self.experience.frames, self.settings
-        background = (frames.mean(axis=0) / 255).astype(np.float32)
+        background = (frames.mean(axis=0) / (255 if self.interface.kind == "frame" else 1)).astype(np.float32)
 
         def step(fraction: float) -> float:
             self.networks["vision"], self.optimisers["vision"], loss = update_vision(
@@ -60,6 +66,8 @@ class WorldModelTrainer:
         return step
 
     def memory_stage(self) -> TrainingStep:
+        if self.interface.has_measurements:
+            self.networks["vision"] = standardising_vision(self.experience.frames, self.experience.has_step)
         settings, draw_sequences = self.settings, self._sequence_source()
 
         def step(fraction: float) -> float:
@@ -73,10 +81,12 @@ class WorldModelTrainer:
 
         return step
 
-    def controller_stage(self) -> TrainingStep:
+    def controller_stage(self, curiosity: float = 0.0) -> TrainingStep:
+        """Evolve for dreamed reward plus `curiosity` times the rarity of the places reached."""
         settings, scale, draw_sequences = self.settings, self._reward_scale(), self._sequence_source()
         sample = draw_sequences(_SEQUENCES_FOR_WHITENING)
-        inputs = np.concatenate([sample.codes[1:], recall(self.networks["memory"], sample)], axis=-1)
+        following = from_target(sample.codes, sample.targets, self._usual_change)
+        inputs = np.concatenate([following, recall(self.networks["memory"], sample)], axis=-1)
         evolution = Evolution(
             self.networks["controller"],
             inputs[sample.mask],
@@ -84,18 +94,26 @@ class WorldModelTrainer:
             settings.population,
             self.rng,
         )
-        offers = self._offers(self.rng)
-
-        def score(controllers: np.ndarray) -> np.ndarray:
-            real = draw_sequences(settings.dreams)
-            return self._dream(controllers, offers, real.codes[0], len(real.mask), self.rng)[0]
+        world = self._dream_world(self.rng)
+        if curiosity:
+            world = world._replace(landmarks=find_landmarks(self.codes(self.experience.frames)[0], curiosity))
+        _, lengths = self.experience.sequences(settings.dream_steps or settings.sequence_steps)
 
         def step(_: float) -> float:
-            mean_return = scale * evolution.generation(score)
+            controllers, first_codes = evolution.propose(), draw_sequences(settings.dreams).codes[0]
+            dreams = self._dream(world, controllers, first_codes, int(lengths.max()), self.rng)
+            evolution.select(dreams.scores)
             self.networks["controller"] = evolution.controller
-            return mean_return
+            return scale * float(dreams.returns.mean())
 
         return step
+
+    @property
+    def _usual_change(self) -> np.ndarray | None:
+        return self.networks["vision"].get("usual_change")
+
+    def _dream_world(self, rng: np.random.Generator) -> DreamWorld:
+        return DreamWorld(self.networks["memory"], self._usual_change, self._offers(rng))
 
     def _offers(self, rng: np.random.Generator) -> Weights | None:
         """What tells the dream which actions are legal; None if all always were."""
@@ -115,8 +133,10 @@ class WorldModelTrainer:
         def draw(size: int) -> Sequences:
             chosen = self.rng.integers(len(starts), size=size)
             rows = starts[chosen] + np.minimum(times, lengths[chosen])
+            codes = means[rows] + sds[rows] * self.rng.standard_normal(means[rows].shape, np.float32)
             return Sequences(
-                codes=means[rows] + sds[rows] * self.rng.standard_normal(means[rows].shape, np.float32),
+                codes=codes[:-1],
+                targets=as_target(codes[:-1], codes[1:], self._usual_change),
                 actions=experience.actions[rows[:-1]],
                 rewards=rewards[rows[:-1]],
                 terminated=experience.terminated[rows[:-1]],
@@ -141,7 +161,7 @@ class WorldModelTrainer:
         """The controller's dream from each first frame, until the memory thinks it probably over."""
         first_codes = self.codes(first_frames)[0]
         controllers = self.networks["controller"][None]
-        _, codes, alive = self._dream(controllers, self._offers(rng), first_codes, n_steps, rng)
+        *_, codes, alive = self._dream(self._dream_world(rng), controllers, first_codes, n_steps, rng)
         codes = np.concatenate([first_codes[None], codes])
         return [
             picture(self.networks["vision"], codes[:, i], self.interface.shape)[
@@ -152,23 +172,23 @@ class WorldModelTrainer:
 
     def _dream(
         self,
+        world: DreamWorld,
         controllers: np.ndarray,
-        offers: Weights | None,
         first_codes: np.ndarray,
         n_steps: int,
         rng: np.random.Generator,
-    ) -> list[np.ndarray]:
-        outputs = dream(
-            self.networks["memory"],
-            offers,
+    ) -> Dreams:
+        dreams = dream(
+            world,
             controllers,
             first_codes,
             new_key(rng),
             self.settings.temperature,
+            self.settings.discount,
             n_steps=n_steps,
             is_continuous=self.interface.is_continuous,
         )
-        return [np.asarray(output) for output in outputs]
+        return jax.device_get(dreams)
 
     def _reward_scale(self) -> float:
         """The root mean square reward. The memory predicts in this unit, whatever the environment's."""

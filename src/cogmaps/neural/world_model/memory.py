@@ -23,15 +23,18 @@ class Forecast(NamedTuple):
 
 
 class Sequences(NamedTuple):
-    codes: Any  # (steps + 1, batch, latent_size)
+    codes: Any  # (steps, batch, latent_size), as are the targets
+    targets: Any  # the next codes or, for measurements, their changes
     actions: Any  # (steps, batch, n_actions)
     rewards: Any  # (steps, batch), as are the rest
     terminated: Any
     mask: Any
 
 
-def new_memory(rng: np.random.Generator, n_actions: int, settings: WorldModelSettings) -> Weights:
-    n_units, n_latent = settings.memory_units, settings.latent_size
+def new_memory(
+    rng: np.random.Generator, n_latent: int, n_actions: int, settings: WorldModelSettings
+) -> Weights:
+    n_units = settings.memory_units
     return {
         "input": new_layer(rng, n_latent + n_actions, 3 * n_units),
         "recurrent": new_layer(rng, n_units, 3 * n_units),
@@ -61,7 +64,7 @@ def recall(memory: Weights, batch: Sequences) -> Array:
         return state, state
 
     blank = jnp.asarray(blank_state(memory, batch.mask.shape[1]))
-    return jax.lax.scan(step, blank, (batch.codes[:-1], batch.actions))[1]
+    return jax.lax.scan(step, blank, (batch.codes, batch.actions))[1]
 
 
 def forecast(memory: Weights, state: Array, latent_size: int) -> Forecast:
@@ -69,6 +72,15 @@ def forecast(memory: Weights, state: Array, latent_size: int) -> Forecast:
     logits, means, log_sds = jnp.split(mixture, 3, axis=-2)
     outcome = mlp(memory["outcome"], state)
     return Forecast(logits, means, jnp.exp(log_sds.clip(-7, 3)), outcome[..., 0], outcome[..., 1])
+
+
+def as_target(code: Any, following: Any, usual_change: Any) -> Any:
+    """What the mixtures predict. Measurements move little in a step, so for them it is the change."""
+    return following if usual_change is None else (following - code) / usual_change
+
+
+def from_target(code: Any, target: Any, usual_change: Any) -> Any:
+    return target if usual_change is None else code + target * usual_change
 
 
 def log_density(ahead: Forecast, code: Array) -> Array:
@@ -92,7 +104,7 @@ def update_memory(
         ahead = forecast(memory, recall(memory, batch), batch.codes.shape[-1])
         reward_errors = (ahead.reward - batch.rewards) ** 2
         end_errors = optax.sigmoid_binary_cross_entropy(ahead.end_logit, batch.terminated)
-        errors = reward_errors + end_errors - log_density(ahead, batch.codes[1:])
+        errors = reward_errors + end_errors - log_density(ahead, batch.targets)
         return (errors * batch.mask).sum() / batch.mask.sum()
 
     value, gradients = jax.value_and_grad(loss)(memory)
