@@ -8,7 +8,6 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import shortest_path
-from scipy.stats import rankdata
 
 from cogmaps.results.maps import dissimilarity
 from cogmaps.tasks.maze import Maze
@@ -94,5 +93,5 @@ def _ranks_within(distances: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Each distance's rank in its group, as a fraction that is centred on 0."""
     # Nine digits are kept, so that rounding error cannot put equal distances in order.
     digits = np.round(1e9 * distances / (distances.max(initial=0) or 1))
-    ranks, sizes = rankdata(2e9 * groups + digits), np.bincount(groups)[groups]
+    ranks, sizes = pd.Series(2e9 * groups + digits).rank().to_numpy(), np.bincount(groups)[groups]
     return (ranks - np.bincount(groups, ranks)[groups] / sizes) / sizes

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from cogmaps.api.planning import MOST_REFITS, Batch, models_to_simulate, populat
 from cogmaps.api.simulate import simulated_experiment
 from cogmaps.data.limits import check_limit
 from cogmaps.errors import InputError, unknown_name
-from cogmaps.experiments import Design, Experiment
+from cogmaps.experiments import Design, Experiment, Stage
 from cogmaps.fitting.population import Population
 from cogmaps.fitting.power import HIERARCHICAL, TESTS, Association, Contest, Difference, Question, summarise
 from cogmaps.fitting.refits import Play
@@ -173,9 +173,9 @@ def power(
     batch = Batch(
         "power", built, chosen, results, seed, Workers(workers, scheduler), Path(out) if out else None
     )
-    rows, notes = list[dict[str, object]](), list[str]()
+    rows, notes, cores = list[dict[str, object]](), list[str](), batch.workers.cores
     for place, experiment in enumerate(experiments, 1):
-        make_play = partial(_play, experiment=experiment, question=question, seed=seed)
+        make_play = _player(experiment, question, seed)
         label, length = (
             f"Design {place} of {len(designs)}",
             {name: getattr(experiment.design, name) for name in ("rounds", "trials")},
@@ -186,7 +186,7 @@ def power(
             refits = batch.refit(experiment, make_play, per_pool * pools, label)
             remarks = batch.check_refits(refits)
             pooled = [refits[start : start + per_pool] for start in range(0, len(refits), per_pool)]
-            found = [row for size in sizes for row in summarise(question, pooled, size, seed)]
+            found = [row for size in sizes for row in summarise(question, pooled, size, seed, cores)]
         rows, notes = rows + [length | row for row in found], notes + remarks
     table = (
         pd.DataFrame(rows).dropna(axis=1, how="all").sort_values("model", kind="stable", ignore_index=True)
@@ -201,13 +201,20 @@ def power(
     )
 
 
-def _play(job: int, experiment: Experiment, question: Question, seed: int) -> Play:
-    person, which = divmod(job, question.n_plays)
-    source, point, session = question.play(person, which, seed)
-    rng = stream(seed, "stage", person, session)
-    return Play(
-        experiment.stage(int(rng.integers(len(experiment.keys))), rng), source, point, (person, session)
-    )
+def _player(experiment: Experiment, question: Question, seed: int) -> Callable[[int], Play]:
+    """A function from a job's number to its play."""
+
+    @lru_cache(maxsize=1)  # a person's plays of one session follow each other
+    def stage(person: int, session: int) -> Stage:
+        rng = stream(seed, "stage", person, session)
+        return experiment.stage(int(rng.integers(len(experiment.keys))), rng)
+
+    def play(job: int) -> Play:
+        person, which = divmod(job, question.n_plays)
+        source, point, session = question.play(person, which, seed)
+        return Play(stage(person, session), source, point, (person, session))
+
+    return play
 
 
 def _whole_studies(

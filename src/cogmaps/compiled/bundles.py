@@ -6,6 +6,7 @@ arrays each needs, and passing a bundle from function to function costs one regi
 
 import ctypes
 import functools
+import struct
 from collections import namedtuple
 from typing import Annotated, Any, TypeAlias, get_type_hints
 
@@ -45,6 +46,7 @@ ReadOnly2: TypeAlias = Annotated[np.ndarray, "float64", 2, "read-only"]
 
 _WORD = ir.IntType(64)
 _CACHE_LINE = 64
+_word_at, _OBJECT_HEADER = ctypes.c_int64.from_address, object.__basicsize__
 # A bit generator's capsule points to these, as NumPy's C interface documents.
 _GENERATOR_PARTS = ("state", "fnptr_next_uint64", "fnptr_next_uint32", "fnptr_next_double")
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
@@ -77,12 +79,13 @@ class Bundle:
         bundle: type = type(self)
         for name, (_, kind) in _layout(bundle).items():
             value = fields[name]
-            if isinstance(kind, tuple):
-                if (value.dtype, value.ndim) != kind[:2] or not value.flags.c_contiguous:
+            if type(kind) is tuple:
+                if value.dtype != kind[0] or value.ndim != kind[1] or not value.flags.c_contiguous:
                     raise TypeError(f"{type(self).__name__}.{name} must be a contiguous array of {kind}.")
-                words += (_address_of(value), *value.shape)
+                words.append(_address_of(value))
+                words += value.shape
             elif kind is float:
-                words.append(np.float64(value).view(np.int64))
+                words.append(struct.unpack("q", struct.pack("d", value))[0])
             elif kind is np.random.Generator:
                 words.append(_capsule_pointer(value.bit_generator.capsule, b"BitGenerator"))
             else:
@@ -99,7 +102,7 @@ class Bundle:
 
 def _address_of(array: np.ndarray) -> int:
     """`array.ctypes.data`, in a fifth of the time: in NumPy's C struct it follows the object's header."""
-    return ctypes.c_int64.from_address(id(array) + object.__basicsize__).value
+    return _word_at(id(array) + _OBJECT_HEADER).value
 
 
 @functools.cache

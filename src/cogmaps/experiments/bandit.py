@@ -268,13 +268,14 @@ class BanditExperiment(Experiment):
         self, rows: np.ndarray, is_first: np.ndarray, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Rows of the table that make up a design of another size: rounds are redrawn, cut or lengthened."""
-        observed = np.split(rows, np.flatnonzero(is_first)[1:])
-        picks = np.resize(rng.permutation(len(observed)), self.design.rounds or len(observed))
-        rounds = []
-        for pick in picks:
-            own, length = observed[pick], self.design.trials or len(observed[pick])
-            is_free = ~self.coded["forced"][own]
-            rounds.append(np.append(own, np.resize(own[is_free] if is_free.any() else own, length))[:length])
+        edges = np.append(np.flatnonzero(is_first), len(rows)).tolist()
+        count, rounds = len(edges) - 1, []
+        for pick in np.resize(rng.permutation(count), self.design.rounds or count).tolist():
+            own = rows[edges[pick] : edges[pick + 1]]
+            if (length := self.design.trials or len(own)) > len(own):
+                is_free = ~self.coded["forced"][own]
+                own = np.append(own, np.resize(own[is_free] if is_free.any() else own, length))
+            rounds.append(own[:length])
         numbers = np.repeat(np.arange(1, len(rounds) + 1), [len(each) for each in rounds])
         return np.concatenate(rounds), numbers, np.diff(numbers, prepend=0) > 0
 

@@ -10,7 +10,7 @@ from cogmaps.models import likelihood
 from cogmaps.models.model import ChoiceRows, Model
 
 # The largest first, and otherwise those that a fit reaches last.
-_ROUTINES = (driver._search, descent._descend, likelihood._score, intervals._try_bounds, state.move)
+_ROUTINES = (driver._search, descent._descend, likelihood._score, state.move, intervals._try_bounds)
 
 
 @contextmanager

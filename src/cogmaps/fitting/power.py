@@ -6,6 +6,7 @@ Carlo error.
 """
 
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -109,15 +110,14 @@ class Difference:
         """The share of two-sided tests that are significant, and in the true direction if there is one."""
         side = {"alternative": {1: "greater", -1: "less", 0: "two-sided"}[int(direction)]}
         options = {"axis": 1, "nan_policy": "omit", **side}
-        with warnings.catch_warnings(action="ignore"):  # equal estimates give no p, and so no detection
-            if self.test == "t" and self.correlation is None:
-                p = stats.ttest_ind(second, first, equal_var=False, **options).pvalue
-            elif self.test == "t":
-                p = stats.ttest_rel(second, first, **options).pvalue
-            elif self.correlation is None:
-                p = stats.mannwhitneyu(second, first, method="asymptotic", **options).pvalue
-            else:
-                p = stats.wilcoxon(second, first, method="asymptotic", **options).pvalue
+        if self.test == "t" and self.correlation is None:
+            p = stats.ttest_ind(second, first, equal_var=False, **options).pvalue
+        elif self.test == "t":
+            p = stats.ttest_rel(second, first, **options).pvalue
+        elif self.correlation is None:
+            p = stats.mannwhitneyu(second, first, method="asymptotic", **options).pvalue
+        else:
+            p = stats.wilcoxon(second, first, method="asymptotic", **options).pvalue
         return float(np.mean(p < self.alpha / (2 if direction else 1)))
 
 
@@ -185,8 +185,7 @@ class Association:
         pair = [
             stats.rankdata(own, axis=1) if self.test == "rank" else own for own in (covariates, estimates)
         ]
-        with warnings.catch_warnings(action="ignore"):
-            found = stats.pearsonr(*pair, axis=1)
+        found = stats.pearsonr(*pair, axis=1)
         return float(np.mean((found.pvalue < self.alpha) & (found.statistic * direction >= 0)))
 
 
@@ -247,13 +246,17 @@ Question = Difference | Association | Contest
 
 
 def summarise(
-    question: Question, pools: list[list[list[Refit]]], count: int, seed: int
+    question: Question, pools: list[list[list[Refit]]], count: int, seed: int, cores: int = 1
 ) -> list[dict[str, object]]:
     """For each model, the rates over all pools with their standard errors."""
-    rates = [
-        question.rates(pool, count, stream(seed, "studies", k, count), k * len(pool) // question.n_plays)
-        for k, pool in enumerate(pools)
-    ]
+
+    def of_pool(k: int) -> dict[str, np.ndarray]:
+        first_person = k * len(pools[k]) // question.n_plays
+        return question.rates(pools[k], count, stream(seed, "studies", k, count), first_person)
+
+    # Equal estimates give no p, and so no detection. SciPy's warning about that is of no use.
+    with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(cores) as threads:
+        rates = list(threads.map(of_pool, range(len(pools))))
     rows = []
     for model in rates[0]:
         own = np.array([each[model] for each in rates])

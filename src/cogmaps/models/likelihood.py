@@ -272,7 +272,11 @@ class Likelihood:
         if model.rule:
             self.rule_bundle, losses, odds = model.rule.bind(model, run, self.chooser)
             tile.addresses[:] = self.rule_bundle.address, losses.address, odds.address
-        self._quick = bind_quick_softmax(run, applies=not (model.rule or any(model.clipping)))
+
+    @functools.cached_property
+    def _quick(self) -> QuickSoftmax:
+        """A simulation never needs it."""
+        return bind_quick_softmax(self.run, applies=not (self.model.rule or any(self.model.clipping)))
 
     @property
     def of_choices(self) -> "Likelihood":

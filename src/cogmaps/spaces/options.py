@@ -1,5 +1,6 @@
 """Grids, feature lists, graphs and unrelated arms. Options are numbered from 0."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -69,7 +70,7 @@ class Grid(Space):
 
     @property
     def n_options(self) -> int:
-        return int(np.prod(self.shape))
+        return math.prod(self.shape)
 
     @cached_property
     def features(self) -> np.ndarray:

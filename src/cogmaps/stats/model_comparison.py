@@ -94,7 +94,7 @@ def _posterior(evidence: np.ndarray) -> np.ndarray:
     for _ in range(_MAX_STEPS):
         bound, attribution = _free_energy(evidence, alpha)
         counts = attribution.sum(axis=0)
-        slope = (np.diag(counts) - attribution.T @ attribution) * special.polygamma(1, alpha)
+        slope = (np.diag(counts) - attribution.T @ attribution) * special.zeta(2, alpha)  # trigamma
         step = np.linalg.solve(np.eye(n_models) - slope, 1 + counts - alpha)
         if np.abs(step).max() < 1e-9 * n_participants:
             return alpha + step
@@ -107,6 +107,8 @@ def _posterior(evidence: np.ndarray) -> np.ndarray:
 
 def _exceedance(alpha: np.ndarray) -> np.ndarray:
     """The chance that each of independent Gamma(alpha) variables is the largest, integrated over log x."""
+    if len(alpha) == 2:  # the first one's share of their sum has a beta distribution
+        return special.betainc(alpha[::-1], alpha, 0.5)
     low = special.gammaincinv(alpha.max(), _NEGLIGIBLE_TAIL)
     high = special.gammainccinv(alpha.max(), _NEGLIGIBLE_TAIL)
     x = np.geomspace(low, high, _QUADRATURE_POINTS)[:, None]

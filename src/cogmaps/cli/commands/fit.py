@@ -1,5 +1,6 @@
 """`cogmaps fit`, `report` and `demo`."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -48,9 +49,10 @@ def demo(out: Path, **options: Any) -> None:
     from cogmaps.fitting.first_run import compiling_search
     from cogmaps.fitting.workers import Workers
 
-    with compiling_search(Workers()):  # it begins before the other imports and the simulation
+    with compiling_search(Workers()):  # on a first run, it goes on during these imports and the simulation
         from cogmaps.api.demo import demo_trials
 
+        import_module("cogmaps.report.fit")
         fit(out, table=demo_trials(options.get("seed", 0)), models=["gp", "bmt"], **options)
 
 
