@@ -4,10 +4,7 @@ Run `python -m benchmarks.agents [PART ...]`; with no part it runs them all.
 """
 
 import logging
-import sys
 import tempfile
-import time
-from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -15,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.runner import chosen_parts, least_seconds, timed
 from cogmaps.models.tabular import GREEDY, RANDOM, Choice, learner_named
 from cogmaps.models.tabular.successor_matrix import successor_matrix
 from cogmaps.paradigms import NAMES, run_paradigm
@@ -83,12 +81,6 @@ def compiled_loop(name: str, task: Task) -> float:
     return float(np.mean([run.episodes["terminated"].sum() for run in runs]))
 
 
-def cpu_seconds(work: Callable[[], object]) -> tuple[float, object]:
-    started = time.process_time()
-    result = work()
-    return time.process_time() - started, result
-
-
 def speed() -> None:
     task = four_rooms().task
     print(f"Four rooms, {STEPS:,} steps an agent, one thread, CPU time; the best of three alternating runs")
@@ -98,8 +90,10 @@ def speed() -> None:
             partial(numpy_loop, name, task, np.random.default_rng(0)),
             partial(compiled_loop, name, task),
         )
-        timings = zip(*([cpu_seconds(work) for work in works] for _ in range(3)), strict=True)
-        (plain, plain_episodes), (ours, our_episodes) = map(min, timings)
+        timings = zip(*([timed(work) for work in works] for _ in range(3)), strict=True)
+        (plain_episodes, plain), (our_episodes, ours) = (
+            min(each, key=lambda run: run[1]) for each in timings
+        )
         print(
             f"  {name:11} NumPy {STEPS / plain:9,.0f} steps/s, compiled {STEPS * N_AGENTS / ours:11,.0f} "
             f"steps/s: {plain * N_AGENTS / ours:.0f} times (episodes finished: {plain_episodes} and "
@@ -116,9 +110,9 @@ def plan_large_maze() -> str:
     task = Maze.from_text("\n".join(map("".join, cells))).task
     (agent,) = population("planner", task, 1, choice=RANDOM)
     play([agent], task, steps=1)
-    exploring, _ = cpu_seconds(lambda: play([agent], task, steps=5_000_000, max_steps=5_000_000))
-    planning, (run,) = cpu_seconds(lambda: play([agent], task, episodes=1, choice=GREEDY))
-    solving, _ = cpu_seconds(lambda: successor_matrix(task.transition_matrix(), DISCOUNT, np.arange(10)))
+    _, exploring = timed(lambda: play([agent], task, steps=5_000_000, max_steps=5_000_000))
+    (run,), planning = timed(lambda: play([agent], task, episodes=1, choice=GREEDY))
+    _, solving = timed(lambda: successor_matrix(task.transition_matrix(), DISCOUNT, np.arange(10)))
     return (
         f"100 x 100 maze: 5,000,000 random steps {exploring:.1f} s; planning and walking {planning:.2f} s, "
         f"{run.episodes['steps'][0]} steps (shortest {task.steps_from(task.starts)[-1]:.0f}); ten columns "
@@ -137,7 +131,7 @@ def paradigms() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for name in (name for name in NAMES if not name.startswith("neural")):
             work = partial(run_paradigm, name, out=Path(folder, name))
-            print(f"  {name:26} {min(cpu_seconds(work)[0] for _ in range(2)):.1f}")
+            print(f"  {name:26} {least_seconds(work, 2):.1f}")
 
 
 def gymnasium() -> None:
@@ -145,7 +139,7 @@ def gymnasium() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for env in ENVS:
             for agent in ("q-learning", "dyna-q", "planner"):
-                seconds, summary = cpu_seconds(partial(train, agent, env=env, out=folder))
+                summary, seconds = timed(partial(train, agent, env=env, out=folder))
                 print(f"  {env:24} {agent:11} {summary['mean_return']:8.3f} ({seconds:.0f})")
 
 
@@ -153,5 +147,5 @@ PARTS = {part.__name__: part for part in (speed, large, paradigms, gymnasium)}
 
 if __name__ == "__main__":
     logging.getLogger("cogmaps").setLevel(logging.WARNING)
-    for part in sys.argv[1:] or PARTS:
+    for part in chosen_parts(__doc__, PARTS)[0]:
         PARTS[part]()

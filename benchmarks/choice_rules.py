@@ -16,6 +16,7 @@ from scipy.signal import lfilter
 from scipy.special import expit
 
 import cogmaps
+from benchmarks.runner import chosen_parts
 from cogmaps.api.models import build_models
 from cogmaps.data.options import TableOptions
 from cogmaps.data.trials import read_trials
@@ -201,13 +202,12 @@ def wu2020(options: argparse.Namespace) -> None:
 
 def main() -> None:
     parts = {part.__name__: part for part in (speed, parameters, hierarchical, models, costs, steps, wu2020)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
+    parser = argparse.ArgumentParser()
     parser.add_argument("--data", type=Path, default=Path(os.environ.get("COGMAPS_SHARED", "../shared")))
     parser.add_argument("--slow", type=int, default=20, help="participants that the lab's script fits")
-    options = parser.parse_args()
+    chosen, options = chosen_parts(__doc__, parts, parser)
     logging.disable(logging.INFO)
-    for name in options.parts or parts:
+    for name in chosen:
         parts[name](options)
 
 

@@ -5,13 +5,14 @@ python -m benchmarks.designs [estimates] [recovery] [speed] [--restless FILE]
 
 import argparse
 import logging
-import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import cogmaps
+from benchmarks.runner import chosen_parts, least_seconds
 from cogmaps.data.bandit import BanditTrials
 from cogmaps.data.trials import read_trials
 from cogmaps.experiments.bandit_payoffs import TableRewards
@@ -72,20 +73,15 @@ def recovery(restless: Path | None) -> None:
 def speed() -> None:
     """CPU time to fit and cross-validate `rw+repeat` for 100 simulated people of 200 trials."""
     for name, design in TIMED.items():
-        table, times = cogmaps.simulate("rw+repeat", participants=100, **WINS, **design), []
-        for _ in range(3):
-            start = time.process_time()
-            cogmaps.fit(table, "rw+repeat", workers=1)
-            times.append(time.process_time() - start)
-        print(f"{name}: {min(times):.2f} s")
+        table = cogmaps.simulate("rw+repeat", participants=100, **WINS, **design)
+        print(f"{name}: {least_seconds(partial(cogmaps.fit, table, 'rw+repeat', workers=1)):.2f} s")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["estimates", "recovery", "speed"])
+    parser = argparse.ArgumentParser()
     parser.add_argument("--restless", type=Path, help="hBayesDM's bandit4arm2_exampleData.txt")
-    arguments = parser.parse_args()
     logging.disable(logging.INFO)
     parts = {"estimates": estimates, "recovery": lambda: recovery(arguments.restless), "speed": speed}
-    for part in arguments.parts:
+    chosen, arguments = chosen_parts(__doc__, parts, parser)
+    for part in chosen:
         parts[part]()

@@ -1,13 +1,7 @@
-"""Speed and quality of bandit fits on Wu et al. 2020, beside SciPy's differential evolution.
-
-Run: python -m benchmarks.fit [PART ...] [--from DIR] [--folds N]
-Parts: speed, floor, process, models, sizes, quality (all by default).
-"""
+"""Speed and quality of bandit fits on Wu et al. 2020, beside SciPy's differential evolution."""
 
 import argparse
 import os
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -15,12 +9,12 @@ from pathlib import Path
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # before NumPy loads: one thread for all
 
 import numpy as np
-import pandas as pd
 from scipy.optimize import differential_evolution
 
 import cogmaps
 from benchmarks.floor import bare_passes
 from benchmarks.numpy_likelihood import NumpyLikelihood
+from benchmarks.runner import chosen_parts, command
 from cogmaps.api.models import build_models
 from cogmaps.data import wu2020
 from cogmaps.data.trials import read_trials
@@ -46,11 +40,6 @@ def seconds(work, repeats=3):
         work()
         times.append(time.perf_counter() - started)
     return min(times)
-
-
-def command(*arguments, **environment):
-    program = [sys.executable, "-m", "cogmaps", *map(str, arguments)]
-    return subprocess.run(program, env=os.environ | environment, capture_output=True, text=True, check=True)
 
 
 def gaps_line(gaps):
@@ -118,19 +107,11 @@ class Benchmark:
         print(f"floor: {least:.2f} s; the fit takes {ours / least:.1f} times that")
 
     def process(self):
-        """Whole processes, start-up included."""
-        fit = ("fit", self.table, "--models", PAIR, "--out", self.folder / "out")
-        cache = {"NUMBA_CACHE_DIR": str(self.folder / "cache")}
-        first = seconds(lambda: command(*fit, "--no-report", "--workers", 1, **cache), 1)
-        assert "Compiling" not in command(*fit, "--no-report", **cache).stderr
-        one = seconds(lambda: command(*fit, "--no-report", "--workers", 1, **cache))
-        ratio = f", {self.baseline / one:.0f} times faster than DE on NumPy" if self.baseline else ""
-        print(
-            f"fit --no-report, one worker: {one:.2f} s{ratio}; the first run compiles for {first - one:.1f} s"
-        )
-        print(f"fit --no-report, all cores: {seconds(lambda: command(*fit, '--no-report')):.2f} s")
-        print(f"fit with its report, all cores: {seconds(lambda: command(*fit), 2):.2f} s")
-        print(f"cogmaps --help: {seconds(lambda: command('--help'), 5):.2f} s")
+        """The whole process, start-up included."""
+        fit = ("fit", self.table, "--models", PAIR, "--no-report", "--out", self.folder / "out")
+        one, two = (min(command(*fit, "--workers", count) for _ in range(3)).wall for count in (1, 2))
+        ratio = f", {self.baseline / one:.0f} times as fast as DE on NumPy" if self.baseline else ""
+        print(f"fit --no-report, one worker: {one:.2f} s{ratio}; two workers: {two:.2f} s")
 
     def models(self):
         plain = self.fit_seconds("gp")
@@ -138,24 +119,7 @@ class Benchmark:
             took = self.fit_seconds(name, repeats=2)
             print(f"{name}: {took:.2f} s, {took / plain:.1f} times gp ({plain:.2f} s)")
 
-    def sizes(self):
-        table = pd.read_csv(self.table, dtype={"participant": str})
-        copies = pd.concat(table.assign(participant=table["participant"] + f"-{copy}") for copy in range(10))
-        copies.to_csv(self.folder / "ten.csv", index=False)
-        (self.folder / "ten.toml").write_bytes((self.folder / "trials.toml").read_bytes())
-        ratio = self.fit_seconds(
-            PAIR, trials=read_trials(self.folder / "ten.csv"), repeats=2
-        ) / self.fit_seconds(PAIR)
-        took, megabytes = peak(
-            "fit", self.folder / "ten.csv", "--no-report", "--out", self.folder / "ten-out"
-        )
-        print(f"ten times the participants: {ratio:.1f} times the time; process {took:.1f} s, {megabytes} MB")
-        for count in (1000, 10_000):
-            path, out = self.folder / f"{count}.csv", self.folder / f"{count}-out"
-            command("simulate", "--participants", count, "--out", path)
-            took, megabytes = peak("fit", path, "--out", out)
-            page = (out / "report.html").stat().st_size / 1e6
-            print(f"{count:,} simulated, with the report: {took:.0f} s, {megabytes} MB, page {page:.1f} MB")
+    def grids(self):
         for side, n_trials in ((8, 25), (15, 25), (30, 25), (30, 50), (30, 100)):
             trials = read_trials(
                 cogmaps.simulate(participants=4, rounds=5, trials=n_trials, grid=(side, side))
@@ -187,30 +151,14 @@ class Benchmark:
             print(f"{model.name} against DE: {gaps_line(gaps)}")
 
 
-def peak(*arguments):
-    """A command's seconds and peak megabytes (Linux)."""
-    script = (
-        "import sys; from cogmaps.cli.main import main\ntry: main()\n"
-        "finally: print(next(line for line in open('/proc/self/status') if 'VmHWM' in line).split()[1])"
-    )
-    started = time.perf_counter()
-    done = subprocess.run(
-        [sys.executable, "-c", script, *map(str, arguments)], capture_output=True, check=True
-    )
-    return time.perf_counter() - started, int(done.stdout) // 1000
-
-
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "parts", nargs="*", default=["speed", "floor", "process", "models", "sizes", "quality"]
-    )
+    parser = argparse.ArgumentParser()
     parser.add_argument("--from", dest="source", type=Path, help="the authors' files; downloaded by default")
     parser.add_argument("--folds", type=int, default=100, help="folds sampled for differential evolution")
-    given = parser.parse_args()
+    parts, given = chosen_parts(__doc__, ("speed", "floor", "process", "models", "grids", "quality"), parser)
     cogmaps.progress.log.setLevel("ERROR")
     with tempfile.TemporaryDirectory() as scratch:
         benchmark = Benchmark(given.source, Path(scratch), given.folds)
-        for part in given.parts:
+        for part in parts:
             print(f"== {part}", flush=True)
             getattr(benchmark, part)()

@@ -24,6 +24,7 @@ import numpy as np
 import pandas as pd
 
 import cogmaps
+from benchmarks.runner import chosen_parts
 from benchmarks.trust import timed
 from cogmaps.api.hierarchical import checked_question
 from cogmaps.api.models import one_model
@@ -232,21 +233,20 @@ def reliability() -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="all by default")
+    parser = argparse.ArgumentParser()
     parser.add_argument("--studies", type=int, default=29, help="for the calibration")
     parser.add_argument("--build", type=Path, help="a folder that keeps the compiled Stan program")
-    arguments = parser.parse_args()
     parts: dict[str, Callable[[], None]] = {
         "wu2020": wu,
         "meder": meder,
         "scale": scale,
-        "calibration": partial(calibration, arguments.studies),
+        "calibration": lambda: calibration(arguments.studies),
         "reliability": reliability,
-        "stan": partial(stan, arguments.build),
+        "stan": lambda: stan(arguments.build),
     }
     logging.getLogger("cogmaps").setLevel(logging.WARNING)
-    for name in arguments.parts or parts:
+    chosen, arguments = chosen_parts(__doc__, parts, parser)
+    for name in chosen:
         timed(f"{name} took", parts[name])
 
 

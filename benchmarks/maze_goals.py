@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 import cogmaps
+from benchmarks.runner import chosen_parts
 from cogmaps.data.options import TableOptions
 from cogmaps.experiments import Design, planned
 from cogmaps.fitting.evolution import evolve
@@ -125,15 +126,15 @@ def optima(count: int, names: list[str]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["speed", "study", "optima"])
+    parser = argparse.ArgumentParser()
     parser.add_argument(
         "--fits", type=int, default=100, help="for each model, against differential evolution"
     )
     parser.add_argument("--models", nargs="+", default=NEW_MODELS, help="those to compare with it")
-    given = parser.parse_args()
-    for part in given.parts:
-        {"speed": speed, "study": study, "optima": lambda: optima(given.fits, given.models)}[part]()
+    parts = {"speed": speed, "study": study, "optima": lambda: optima(given.fits, given.models)}
+    chosen, given = chosen_parts(__doc__, parts, parser)
+    for part in chosen:
+        parts[part]()
 
 
 if __name__ == "__main__":

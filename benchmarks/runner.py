@@ -10,7 +10,7 @@ import sys
 import tarfile
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,6 +27,7 @@ class Usage(NamedTuple):
     cpu: float
     megabytes: float
     output: str
+    messages: str  # on standard error
 
 
 class Failed(Exception):
@@ -47,7 +48,7 @@ def python(*arguments: object, source: Path = NOW, folder: Path | None = None, *
         if child.returncode:
             raise Failed(errors.read().strip().rpartition("\n")[2] or f"exit status {child.returncode}")
         megabytes = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-        return Usage(wall, used.ru_utime + used.ru_stime, megabytes, output.read())
+        return Usage(wall, used.ru_utime + used.ru_stime, megabytes, output.read(), errors.read())
 
 
 def command(*arguments: object, **options: Any) -> Usage:
@@ -63,6 +64,7 @@ def source_of(commit: str) -> Iterator[Path]:
         subprocess.run(["git", "archive", "--output", archive, commit, "src"], cwd=ROOT, check=True)
         with tarfile.open(archive) as packed:
             packed.extractall(scratch, filter="data")
+        python("-m", "compileall", "-q", scratch)  # as installing would
         yield Path(scratch, "src")
 
 
@@ -78,7 +80,7 @@ def least_seconds(work: Callable[[], Any], repeats: int = 3) -> float:
 
 
 def chosen_parts(
-    description: str | None, parts: Mapping[str, Any], parser: argparse.ArgumentParser | None = None
+    description: str | None, parts: Collection[str], parser: argparse.ArgumentParser | None = None
 ) -> tuple[list[str], argparse.Namespace]:
     """The parts named on the command line, or all of them; and the values of `parser`'s other options."""
     parser = parser or argparse.ArgumentParser()

@@ -15,6 +15,7 @@ import pandas as pd
 
 import cogmaps
 from benchmarks import plain_bandit
+from benchmarks.runner import chosen_parts
 from cogmaps.api.models import build_models
 from cogmaps.data.trials import read_trials
 from cogmaps.experiments import observed
@@ -111,13 +112,12 @@ def optima(folder, n_fits):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["speed", "optima"])
+    parser = argparse.ArgumentParser()
     parser.add_argument("--from", dest="folder", type=Path)
     parser.add_argument("--fits", type=int, default=30, help="for each model and kind of people")
-    given = parser.parse_args()
+    chosen, given = chosen_parts(__doc__, ("speed", "optima"), parser)
     logging.getLogger("cogmaps").setLevel("ERROR")
-    if "speed" in given.parts:
+    if "speed" in chosen:
         speed()
-    if "optima" in given.parts:
+    if "optima" in chosen:
         optima(given.folder, given.fits)

@@ -5,15 +5,10 @@ so a server that falls behind cannot hide it.
 """
 
 import argparse
-import re
 import secrets
-import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import partial
 from http.client import HTTPException
 from pathlib import Path
@@ -21,6 +16,7 @@ from pathlib import Path
 import numpy as np
 import sqlalchemy as sa
 
+from benchmarks.served import own_server
 from cogmaps.study.checked import Refusal
 from cogmaps.study.client import Tab, plain_answer
 from cogmaps.study.folder import open_to_read
@@ -32,20 +28,6 @@ from cogmaps.study.tasks import TASK_NAMES, task_named
 CHOICES = ("search", "boats", "shells", "move", "choice")
 LENGTH_OF_PRACTICE = {"search": "min_trials", "maze": "rounds"}  # only the game is timed
 TARGET_MS = 200
-
-
-@contextmanager
-def own_server(folder: Path) -> Iterator[int]:
-    command = [sys.executable, "-m", "cogmaps", "study", "serve", str(folder), "--port", "0"]
-    # Its own session, as when deployed: Linux shares CPU by session, and the clients have many threads.
-    with subprocess.Popen(
-        command, stderr=subprocess.PIPE, encoding="utf-8", start_new_session=True
-    ) as server:
-        try:
-            ports = (re.search(r"127\.0\.0\.1:(\d+)", line) for line in server.stderr)
-            yield int(next(filter(None, ports))[1])
-        finally:
-            server.terminate()
 
 
 def reach_a_choice(rules: Procedure, tab: Tab) -> None:

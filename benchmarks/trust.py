@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 import cogmaps
+from benchmarks.runner import chosen_parts
 from cogmaps.api.models import one_model
 from cogmaps.data import wu2020
 from cogmaps.data.options import TableOptions
@@ -102,17 +103,16 @@ def timed(label: str, work: Callable[[], Any]) -> Any:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="pooling, power or wu2020; all by default")
+    parser = argparse.ArgumentParser()
     parser.add_argument("--from", dest="source", type=Path, help="a folder with the published files")
-    arguments = parser.parse_args()
     parts: dict[str, Callable[[], None]] = {
         "pooling": pooling,
         "power": power,
-        "wu2020": partial(published, arguments.source),
+        "wu2020": lambda: published(arguments.source),
     }
     logging.getLogger("cogmaps").setLevel(logging.WARNING)
-    for name in arguments.parts or parts:
+    chosen, arguments = chosen_parts(__doc__, parts, parser)
+    for name in chosen:
         timed(f"{name} took", parts[name])
 
 
