@@ -48,7 +48,7 @@ FORGETTING = Parameter(
 
 
 class _Posterior(BanditRows):
-    """The posterior covariance is the prior's minus `factor[:n].T @ factor[:n]`."""
+    """The posterior covariance is the prior's minus `factor[:n].T @ diag(fading[:n]) @ factor[:n]`."""
 
     prior: Covariance
     values: Floats  # the kernel's parameters, noise_variance, forgetting and initial_value
@@ -58,6 +58,8 @@ class _Posterior(BanditRows):
     midpoint: float
     span: float
     factor: Floats2  # (most observations in a round, width)
+    fading: Floats  # how much of each observation's effect is not yet forgotten
+    loadings: Floats  # scratch, for each observation
     n_observations: Ints  # (1,)
     mean: Floats  # (width,) measured from the initial value
     variance: Floats  # (width,) of the latent function
@@ -73,10 +75,13 @@ def _observe(gp: _Posterior, row: int, option: int, reward: float, origin: float
     scale = 1 / math.sqrt(max(gp.variance[option], 0.0) + noise)
     surprise = (reward - origin - gp.mean[option]) * scale
     ensure_row(gp.prior, gp.space[row], option)
+    for earlier in range(count):
+        gp.loadings[earlier] = gp.fading[earlier] * gp.factor[earlier, np.uint64(option)]
+        gp.fading[earlier] *= kept * kept
     for tile in range(0, len(gp.variance), LANES):
         column = load(gp.prior.rows, (option, tile))
         for earlier in range(count):
-            column -= gp.factor[earlier, np.uint64(option)] * load(gp.factor, (earlier, tile))
+            column -= gp.loadings[earlier] * load(gp.factor, (earlier, tile))
         column *= scale
         store(gp.factor, (count, tile), column)
         mean = load(gp.mean, tile) + surprise * column
@@ -88,11 +93,7 @@ def _observe(gp: _Posterior, row: int, option: int, reward: float, origin: float
         store(gp.variance, tile, variance)
         store(gp.out, (0, row, tile), mean + origin)
         store(gp.out, (1, row, tile), sqrt(max(variance, 0.0) + noise))
-    gp.n_observations[0] = count + 1
-    if kept < 1:
-        for earlier in range(count + 1):
-            for tile in range(0, len(gp.variance), LANES):
-                store(gp.factor, (earlier, tile), load(gp.factor, (earlier, tile)) * kept)
+    gp.fading[count], gp.n_observations[0] = kept * kept, count + 1
 
 
 @Routine
@@ -195,6 +196,7 @@ class GaussianProcess(Source):
         width, (low, high) = out.shape[2], self.reward_range
         slots, values = values, np.zeros(len(self._unsplit))
         prior = bind_covariance(self.shape, run.events.spaces, values[:-3])
+        most = _most_observations(run.events)
         posterior = _Posterior(
             run.events,
             values=values,
@@ -205,7 +207,9 @@ class GaussianProcess(Source):
             prior=prior,
             midpoint=(low + high) / 2,
             span=high - low,
-            factor=aligned_zeros((_most_observations(run.events), width)),
+            factor=aligned_zeros((most, width)),
+            fading=np.zeros(most),
+            loadings=np.zeros(most),
             n_observations=np.zeros(1, dtype=np.int64),
             mean=aligned_zeros((width,)),
             variance=aligned_zeros((width,)),
