@@ -189,13 +189,14 @@ def transpose(_: Any, square: Any) -> Any:
     """Swap rows and lanes of `LANES` registers."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        half = LANES // 2
         slots = [builder.gep(values[0], [_INDEX(row)]) for row in range(LANES)]
         rows = [builder.load(slot) for slot in slots]
-        zips = [[start + lane // 2 + lane % 2 * LANES for lane in range(LANES)] for start in (0, half)]
-        for _ in range(4):  # each perfect shuffle moves one bit from the row number to the lane number
+        for bit in (1, 2, 4, 8):  # swap that bit of the row's number with the same bit of the lane's
+            lower = [LANES + lane - bit if lane & bit else lane for lane in range(LANES)]
+            upper = [pick + bit for pick in lower]
             rows = [
-                _shuffle(builder, rows[row], rows[row + half], picks) for row in range(half) for picks in zips
+                _shuffle(builder, rows[row & ~bit], rows[row | bit], upper if row & bit else lower)
+                for row in range(LANES)
             ]
         for row, slot in zip(rows, slots, strict=True):
             builder.store(row, slot)
