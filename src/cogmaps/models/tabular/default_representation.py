@@ -59,9 +59,20 @@ def set_row(default: DefaultRepresentation, state: int, row: np.ndarray) -> None
     if not _LEAST_PIVOT < pivot < math.inf:
         precision[0] = DIVERGED
     elif has_changed and precision[0] > LEAST_PRECISION:
+        first, stop = _extent(onward)  # short while little of the maze is known
         for origin in range(len(row)):
             if matrix[origin, state] != 0:
-                _add(matrix[origin], matrix[origin, state] / pivot, onward)
+                _add(matrix[origin, first:stop], matrix[origin, state] / pivot, onward[first:stop])
+
+
+def _extent(values: np.ndarray) -> tuple[int, int]:
+    """The range that holds all but its zeros."""
+    first, stop = 0, len(values)
+    while first < stop and values[first] == 0:
+        first += 1
+    while first < stop and values[stop - 1] == 0:
+        stop -= 1
+    return first, stop
 
 
 def _add(target: np.ndarray, scale: float, values: np.ndarray) -> None:
