@@ -27,7 +27,7 @@ MANY_PARAMETERS = (
     "gp-diffusion+repeat+near+start+noise+forget",
     "gp+ard+forget",
     "gp-shepard+noise",
-    "bmt+forget+repeat",
+    "gp-matern32+forget+noise+repeat",
 )
 
 
@@ -114,7 +114,7 @@ def parameters(given) -> None:
     table = pd.read_csv(given.folder / "wu2020" / "trials.csv", dtype={"participant": str})
     small, large = given.folder / "few.csv", given.folder / "sample.csv"
     table[:40].to_csv(small, index=False)
-    table[table["participant"].isin(table["participant"].unique()[6::13])].to_csv(large, index=False)
+    table[table["participant"].isin(table["participant"].unique()[3::13])].to_csv(large, index=False)
     reading = {"reading": {"grid": "8x8", "reward_range": (0, 100)}}
     for model in MANY_PARAMETERS:
         beside(given, model, small, large, model, SIGNED_BONUS | reading)

@@ -20,12 +20,6 @@ _NEWTON_STEPS, _CONVERGED = 8, 1e-8  # nats of predicted gain
 _DAMPING = 1e-9  # nats for each squared step, so that rounding does not steer on a plateau
 
 
-def is_smooth(model: Model) -> bool:
-    """Whether it has a continuous parameter, and no steps or kinks."""
-    is_rough = model.has_steps or model.is_rugged or any(model.clipping)
-    return not is_rough and not all(parameter.integer for parameter in model.free)
-
-
 def n_passes(model: Model) -> int:
     """What a `Cubic` costs."""
     return math.comb(len(model.free) + 3, 3) + 2 * len(model.free)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cogmaps.fitting.cubic import Cubic, evaluate, is_smooth, n_passes
+from cogmaps.fitting.cubic import Cubic, evaluate, n_passes
 from cogmaps.models.likelihood import Likelihood
 
 _EXACT_ENOUGH = 1e-5  # nats where it is checked, so that the rest are well within 1e-4
@@ -58,7 +58,7 @@ def checked_losses(
 def fold_losses(likelihood: Likelihood, points: np.ndarray) -> np.ndarray:
     """`(2, n_points)`: each row's loss on what it is fitted to, and on the block that it leaves out."""
     model, rows = likelihood.model, np.arange(len(points))
-    if len(points) <= 2 * n_passes(model) or work(likelihood) <= _WORTH_A_CUBIC or not is_smooth(model):
+    if len(points) <= 2 * n_passes(model) or work(likelihood) <= _WORTH_A_CUBIC or not model.is_smooth:
         return _computed(likelihood, points, rows)
     cubic, losses = Cubic(likelihood, points[0]), np.zeros((2, len(points)))
     is_covered = np.isclose(cubic.points(cubic.offsets(points)), points, 1e-10, 0).all(axis=1)

@@ -227,6 +227,12 @@ class Model:
         return any(source.program.part.is_rugged for source in self.sources if source.program)
 
     @property
+    def is_smooth(self) -> bool:
+        """Whether it has a continuous parameter, and its loss has no steps or kinks."""
+        is_rough = self.has_steps or self.is_rugged or any(self.clipping)
+        return not is_rough and not all(parameter.integer for parameter in self.free)
+
+    @property
     def users_parts(self) -> list[Any]:
         return [each.program.part for each in self.sources if each.program and each.program.is_users]
 

@@ -5,7 +5,7 @@ A cubic of each block's loss is made there, and each fold minimises the sum of t
 
 import numpy as np
 
-from cogmaps.fitting.cubic import Cubic, is_smooth, n_passes
+from cogmaps.fitting.cubic import Cubic, n_passes
 from cogmaps.fitting.folds import checked_losses, without_each, work
 from cogmaps.fitting.search.minima import NOTABLE
 from cogmaps.fitting.search.plan import search_coordinates, slot_values
@@ -26,7 +26,7 @@ def has_many_folds(likelihood: Likelihood) -> bool:
         n_folds >= _MANY_FOLDS
         and work(likelihood) > _WORTH_A_CUBIC
         and n_passes(model) < _PASSES_FOR_A_FOLD * n_folds
-        and is_smooth(model)
+        and model.is_smooth
     )
 
 

@@ -199,7 +199,9 @@ def scan_plan(model: Model, effort: int = 1) -> ScanPlan:
         previous[point] = point - 1 - np.argmin(gaps[:point][::-1]) if point else -1
     is_wide = effort > 1 or len(parameters) > 2  # a coarse scan says less about which minimum is lowest
     order = np.round(cells).sum(axis=1) if is_grid else np.arange(len(points))
-    restarts = order % RESTART_EVERY == 0
+    # A smooth loss keeps its basins from one point to the next, and a cube has many points in each plane.
+    is_cube = is_grid and len(parameters) > 2 and effort == 1 and model.is_smooth
+    restarts = order % (RESTART_EVERY * (2 if is_cube else 1)) == 0
     if model.has_times:  # a diffusion's basins come from its fastest times, so they are the same everywhere
         restarts = np.arange(len(points)) % max(len(points) // 8, RESTART_EVERY) == 0
     return ScanPlan(
