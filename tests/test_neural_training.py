@@ -113,6 +113,7 @@ def test_a_world_model_takes_large_frames_and_continuous_actions(tmp_path):
         ("world-model", LAMP, ("--set", "frame_side=30"), "a multiple of 8"),
         ("world-model", WORDED_CATCH, ("--set", "observations=own"), "a fixed size"),
         ("world-model", "CartPole-v1", ("--steps", 3), "give more --steps"),
+        ("muzero", "CartPole-v1", ("--set", "opponent_rollouts=100"), "not a board game"),
         ("world-model", "pgx:chess", (), "use muzero"),
         ("world-model", LAMP, ("--steps", 10**9), "give --steps 349525 or less"),
     ],

@@ -19,7 +19,7 @@ from cogmaps.errors import InputError, require_extra
 from cogmaps.files import check_output_folder, output_folder, write_csv
 from cogmaps.neural.environments import Interface, make_env
 from cogmaps.neural.mazes import register_maze
-from cogmaps.neural.muzero.settings import BOARD_GAME_SETTINGS, MuZeroSettings
+from cogmaps.neural.muzero.settings import MuZeroSettings, default_settings, is_board_game
 from cogmaps.neural.settings import with_changes
 from cogmaps.neural.walks import maze_in
 from cogmaps.neural.world_model.settings import WorldModelSettings, settings_for
@@ -80,8 +80,7 @@ def load_agent(path: Path | str) -> MuZero | WorldModel:
     """The agent in a checkpoint, or in the folder that holds one. Its `act` takes a batch of observations."""
     _require_extra()
     from cogmaps.neural.checkpoint import FILE_NAME, load_checkpoint
-    from cogmaps.neural.muzero import networks as muzero
-    from cogmaps.neural.muzero.search import MuZero, SearchRules
+    from cogmaps.neural.muzero.training import saved_agent
     from cogmaps.neural.world_model import agent as world_model
 
     saved = load_checkpoint(Path(path, FILE_NAME) if Path(path).is_dir() else Path(path))
@@ -89,9 +88,7 @@ def load_agent(path: Path | str) -> MuZero | WorldModel:
     interface = Interface(**{**described, "shape": tuple(described["shape"])})
 
     if run["agent"] == "muzero":
-        settings = MuZeroSettings.from_shared(run)
-        networks = saved.restore("networks", muzero.new_networks(rng, interface, settings))
-        return MuZero(networks, SearchRules.of(interface, settings))
+        return saved_agent(saved, interface)
     template = world_model.new_networks(rng, interface, WorldModelSettings.from_shared(run))
     return world_model.WorldModel(saved.restore("networks", template), interface)
 
@@ -181,7 +178,8 @@ class _Request:
         from cogmaps.neural.training_run import TrainingRun
 
         identity = {"agent": self.agent, "env": self.env, "seed": self.seed, **fixed, **settings.as_dict()}
-        del identity["evaluation_episodes"]  # a finished run may be tested again at another length
+        for name in ("evaluation_episodes", "opponent_rollouts"):  # a finished run may be tested anew
+            identity.pop(name, None)
         if self.maze:
             identity["maze"] = to_plain(self.maze)
         return TrainingRun(self.out / FILE_NAME, identity, interface)
@@ -208,27 +206,36 @@ class _Request:
 
 
 def _train_muzero(request: _Request) -> _Results:
-    from cogmaps.neural.muzero.arenas import is_board_game, open_arena
-    from cogmaps.neural.muzero.evaluation import evaluate
+    from cogmaps.neural.muzero.arenas import open_arena
+    from cogmaps.neural.muzero.evaluation import evaluate, outcomes
+    from cogmaps.neural.muzero.opponents import tree_search_opponent
     from cogmaps.neural.muzero.training import CURVE_COLUMNS, Training, default_steps
 
-    env, is_game = request.env, is_board_game(request.env)
-    settings = with_changes(BOARD_GAME_SETTINGS if is_game else MuZeroSettings(), request.changes)
-    size, limit = settings.parallel_envs, settings.max_episode_steps
+    env, is_game, defaults = request.env, is_board_game(request.env), _muzero_defaults(request)
+    settings = with_changes(MuZeroSettings.from_shared(defaults), request.changes)
+    size, limit, rollouts = settings.parallel_envs, settings.max_episode_steps, settings.opponent_rollouts
+    if rollouts and not is_game:
+        raise InputError(f"{env} is not a board game, so it has no opponent; leave out opponent_rollouts.")
     with open_arena(env, size, limit, np.random.default_rng([request.seed, 1])) as arena:
         first_sight = (arena.observations, arena.legal)
-        run = request.open_run(arena.interface, settings)
+        run = request.open_run(arena.interface, settings, defaults=defaults)
         training = Training(run, arena, settings)
         has_budget = request.steps or request.minutes
         training.train(request.steps if has_budget else default_steps(arena.interface), request.minutes)
+    trainer, rng = training.trainer, run.fresh_rng(_EVALUATION)
     with progress("Testing", settings.evaluation_episodes) as advance:
-        returns = evaluate(training.agent.act, env, settings, run.fresh_rng(_EVALUATION), advance=advance)
-    outcomes = {"wins": returns > 0, "draws": returns == 0, "losses": returns < 0} if is_game else {}
-    counts = {name: int(games.sum()) for name, games in outcomes.items()}
+        returns = evaluate(trainer.agent.act, env, settings, rng, advance=advance)
+    counts: dict[str, Any] = outcomes(returns) if is_game else {}
+    if rollouts:
+        with progress("Playing tree search", settings.evaluation_episodes) as advance:
+            match = evaluate(
+                trainer.agent.act, env, settings, rng, tree_search_opponent(rng, rollouts), advance
+            )
+        counts["tree_search"] = {"rollouts": rollouts, **outcomes(match)}
     summary = request.summary(
-        run, settings, returns, **counts, steps=training.n_steps, updates=training.n_updates
+        run, settings, returns, **counts, steps=trainer.n_steps, updates=trainer.n_updates
     )
-    plan = training.agent.plan(*first_sight)
+    plan = trainer.agent.plan(*first_sight)
     tree = SearchTree(
         plan.parents[0], plan.node_actions[0], plan.node_visits[0], plan.node_values[0], plan.action[0]
     )
@@ -240,8 +247,16 @@ def _train_muzero(request: _Request) -> _Results:
     return summary, curve, muzero_page(summary, curve, tree)
 
 
+def _muzero_defaults(request: _Request) -> dict[str, Any]:
+    """A run keeps the defaults with which it began, so that its command resumes it after an upgrade."""
+    from cogmaps.neural.checkpoint import FILE_NAME, load_checkpoint
+
+    path = request.out / FILE_NAME
+    begun = load_checkpoint(path).header["run"] if path.exists() else {}
+    return begun.get("defaults") or default_settings(request.env).as_dict()
+
+
 def _train_world_model(request: _Request) -> _Results:
-    from cogmaps.neural.muzero.arenas import is_board_game
     from cogmaps.neural.world_model.agent import evaluate
     from cogmaps.neural.world_model.training import CURVE_COLUMNS, DEFAULT_STEPS, Training
 

@@ -15,9 +15,9 @@ from tests.neural.toys import DOORS, NUMBERED_DOORS, Echo
 BEST_RETURN = 5  # three turns of 2, or of 1 in the third where that door is locked; chance earns 3
 
 
-@pytest.mark.parametrize("search", ["gumbel", "puct"])
-def test_muzero_learns_the_best_legal_move(tmp_path, search):
-    settings = {"search": search, "random_moves": 0.2, "max_value": 10, "discount": 0.5}
+def test_muzero_learns_the_best_legal_move(tmp_path):
+    """With PUCT; test_muzero_training.py opens the same doors with Gumbel search."""
+    settings = {"search": "puct", "random_moves": 0.2, "discount": 0.5}
     summary = train("muzero", env=DOORS, out=tmp_path, steps=4000, settings=settings)
     assert summary["mean_return"] == pytest.approx(BEST_RETURN, abs=0.4)
 

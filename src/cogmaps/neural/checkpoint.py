@@ -15,6 +15,7 @@ import numpy as np
 
 from cogmaps.errors import InputError
 from cogmaps.files import output_file
+from cogmaps.neural.muzero.upgrade import upgrade_muzero
 from cogmaps.neural.world_model.upgrade import upgrade_world_model
 
 FILE_NAME = "checkpoint.npz"
@@ -75,4 +76,6 @@ def load_checkpoint(path: Path) -> Checkpoint:
         raise _damaged(path)
     if header["format_version"] < 3 and "experience.actions" in arrays:
         upgrade_world_model(header, arrays)
+    if header["format_version"] < 3 and "replay.action" in arrays:
+        upgrade_muzero(header, arrays)
     return Checkpoint(path, header, arrays)

@@ -13,6 +13,7 @@ from jax import Array
 Weights = Any  # nested lists and dicts of arrays
 
 _ADAM = optax.chain(optax.clip_by_global_norm(5.0), optax.scale_by_adam())
+_MUON_DECAY = 0.1  # its steps never shrink, so without decay the weights would grow for ever
 
 
 def new_layer(rng: np.random.Generator, *shape: int, gain: float = 1.0) -> Weights:
@@ -73,10 +74,34 @@ def as_floats(observations: Array) -> Array:
 new_optimiser = jax.jit(_ADAM.init)
 
 
-def descend(weights: Weights, optimiser: Weights, gradients: Weights, rate: Array) -> tuple[Weights, Weights]:
-    """One step of Adam, with the gradient's length capped."""
+def descend(
+    weights: Weights, optimiser: Weights, gradients: Weights, rate: Array, *, orthogonal: bool = False
+) -> tuple[Weights, Weights]:
+    """One step of Adam, with the gradient's length capped. If `orthogonal`, matrices step as in Muon."""
     steps, optimiser = _ADAM.update(gradients, optimiser)
+    if orthogonal:
+        steps = jax.tree.map(
+            lambda step, weight: orthogonalise(step) + _MUON_DECAY * weight if step.ndim == 2 else step,
+            steps,
+            weights,
+        )
     return jax.tree.map(lambda weight, step: weight - rate * step, weights, steps), optimiser
+
+
+def orthogonalise(step: Array) -> Array:
+    """Even out a matrix's singular values, so that rare directions are learned as fast as common ones.
+
+    This is Muon's Newton-Schulz iteration (Jordan et al., 2024). The result is as large as Adam's steps.
+    """
+    if len(step) > step.shape[1]:
+        return orthogonalise(step.T).T
+
+    def even_out(_: int, x: Array) -> Array:
+        gram = x @ x.T
+        return 3.4445 * x + (2.0315 * gram @ gram - 4.775 * gram) @ x
+
+    evened = jax.lax.fori_loop(0, 5, even_out, step / (jnp.linalg.norm(step) + 1e-8))
+    return 0.2 * step.shape[1] ** 0.5 * evened
 
 
 def annealed(rate: float, fraction_done: float) -> float:

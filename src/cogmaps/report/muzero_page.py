@@ -32,6 +32,13 @@ def muzero_page(summary: Mapping[str, Any], curve: pd.DataFrame, tree: SearchTre
             f"{summary['draws']} and lost {summary['losses']} of {summary['episodes']} games "
             "against random moves."
         )
+        if match := summary.get("tree_search"):
+            answer += (
+                f" Against plain tree search with {match['rollouts']:,} random rollouts a move, it won "
+                f"{match['wins']}, drew {match['draws']} and lost {match['losses']}."
+            )
+        else:
+            answer += " That is a weak opponent; set opponent_rollouts to play tree search too."
         returns = (
             "mean outcome (win 1, draw 0, loss −1) against random moves, taking each side equally often."
         )
@@ -47,6 +54,8 @@ def muzero_page(summary: Mapping[str, Any], curve: pd.DataFrame, tree: SearchTre
         f"At most {MAX_NODES} nodes are drawn.{viewpoint}"
     )
     losses = "Right: cross-entropies of the three predictions."
+    if summary["settings"]["consistency"]:
+        losses += " Consistency is the error of imagined states, measured against those of real observations."
     figure = _learning(summary, curve)
     return Page(
         figure,
@@ -69,7 +78,7 @@ def _learning(summary: Mapping[str, Any], curve: pd.DataFrame) -> Figure:
     returns.plot(
         summary["steps"], summary["mean_return"], "*", color=VERMILION, markersize=12, label="final test"
     )
-    for name in ("reward", "value", "policy"):
+    for name in ["reward", "value", "policy"] + ["consistency"] * bool(summary["settings"]["consistency"]):
         losses.plot(curve["steps"], curve[f"{name}_loss"], label=name)
     for axes, title in ((returns, "Mean return"), (losses, "Loss")):
         axes.set(title=title, xlabel="Real steps")

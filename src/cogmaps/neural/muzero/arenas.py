@@ -12,8 +12,8 @@ import numpy as np
 from cogmaps.errors import InputError, unknown_name
 from cogmaps.neural.environments import Interface, make_env, new_seed
 from cogmaps.neural.layers import new_key
+from cogmaps.neural.muzero.settings import GAME_PREFIX, is_board_game
 
-GAME_PREFIX = "pgx:"
 # pgx's games for two players who take turns, see the whole board and roll no dice.
 BOARD_GAMES = (
     "tic_tac_toe", "connect_four", "hex", "othello", "go_9x9", "go_19x19",
@@ -66,7 +66,7 @@ class GymArena:
 
 
 @cache
-def _rules(game: str) -> tuple[Any, Any]:
+def _rules(game: str) -> tuple[Any, Any, Any]:
     import pgx
 
     rules = pgx.make(game)
@@ -76,26 +76,26 @@ def _rules(game: str) -> tuple[Any, Any]:
         following = jax.tree.map(partial(jnp.where, after.terminated), start, after)
         return following, after.rewards[state.current_player], after.terminated
 
-    return jax.jit(jax.vmap(rules.init)), jax.jit(jax.vmap(step))
+    return rules, jax.jit(jax.vmap(rules.init)), jax.jit(jax.vmap(step))
 
 
 class BoardArena:
-    """Observations and rewards are those of the player whose move it is."""
+    """Observations and rewards are those of the player whose move it is. `game` and `positions` are pgx's."""
 
     def __init__(self, game: str, size: int, rng: np.random.Generator) -> None:
         if game not in BOARD_GAMES:
             raise unknown_name("two-player board game", game, BOARD_GAMES)
-        begin, self._step = _rules(game)
+        self.game, begin, self._step = _rules(game)
         self._start = begin(np.stack([new_key(rng) for _ in range(size)]))
         self._show(self._start)
         self.interface = Interface("board", self.observations.shape[1:], self.legal.shape[1])
 
     def _show(self, state: Any) -> None:
-        self._state = state
+        self.positions = state
         self.observations, self.legal = np.asarray(state.observation), np.asarray(state.legal_action_mask)
 
     def step(self, actions: np.ndarray) -> Outcome:
-        state, rewards, terminated = self._step(self._state, self._start, actions.astype(np.int32))
+        state, rewards, terminated = self._step(self.positions, self._start, actions.astype(np.int32))
         self._show(state)
         return np.asarray(rewards), np.asarray(terminated), np.zeros(len(actions), bool)
 
@@ -103,15 +103,7 @@ class BoardArena:
         pass
 
 
-def is_board_game(name: str) -> bool:
-    return name.startswith(GAME_PREFIX)
-
-
 def open_arena(name: str, size: int, max_episode_steps: int, rng: np.random.Generator) -> "closing[Arena]":
     if is_board_game(name):
         return closing(BoardArena(name.removeprefix(GAME_PREFIX), size, rng))
     return closing(GymArena(name, size, max_episode_steps, rng))
-
-
-def random_player(rng: np.random.Generator) -> Player:
-    return lambda observations, legal: np.where(legal, rng.random(legal.shape), -1).argmax(axis=1)

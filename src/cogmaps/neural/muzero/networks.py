@@ -17,12 +17,13 @@ def new_networks(rng: np.random.Generator, interface: Interface, settings: MuZer
     hidden, n_state, width = (settings.hidden_units,) * 2, settings.state_size, settings.channels
     channels: tuple[int, ...] = ()
     stride = 1
-    if interface.has_large_frames:
+    if width and interface.has_large_frames:
         channels, stride = (width, 2 * width, 2 * width), 2
-    elif interface.kind == "board" and np.prod(interface.shape[:2]) > _LARGEST_DENSE_BOARD:
+    elif width and interface.kind == "board" and np.prod(interface.shape[:2]) > _LARGEST_DENSE_BOARD:
         channels = (width, width)
+    encoder_sizes = (settings.encoder_units or settings.hidden_units, settings.hidden_units, n_state)
     return {
-        "representation": new_encoder(rng, interface.shape, channels, (*hidden, n_state), stride),
+        "representation": new_encoder(rng, interface.shape, channels, encoder_sizes, stride),
         "dynamics": {
             "action": rng.normal(size=(interface.n_actions, settings.hidden_units)).astype(np.float32),
             # At first, actions change nothing and pay nothing, so early searches favour none by accident.
@@ -67,11 +68,11 @@ def unsquash(y: Array) -> Array:
     return jnp.sign(y) * ((2 * c / (jnp.sqrt(1 + 4 * _SLOPE * c) + 1)) ** 2 - 1)
 
 
-def to_bins(x: Array, n_bins: int, max_value: float) -> Array:
+def to_bins(x: Array, n_bins: int, max_value: Array | float) -> Array:
     """Share each number between its two nearest bins, evenly spaced after `squash`."""
     position = (jnp.clip(squash(x) / squash(max_value), -1, 1) + 1) / 2 * (n_bins - 1)
     return jax.nn.relu(1 - jnp.abs(position[..., None] - jnp.arange(n_bins)))
 
 
-def from_bins(logits: Array, max_value: float) -> Array:
+def from_bins(logits: Array, max_value: Array | float) -> Array:
     return unsquash(jax.nn.softmax(logits) @ jnp.linspace(-1, 1, logits.shape[-1]) * squash(max_value))

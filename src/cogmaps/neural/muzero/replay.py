@@ -8,23 +8,26 @@ MAX_BYTES = 2**30
 
 
 class Batch(NamedTuple):
-    """Stretches of K steps. A mask is 0 where the target is unknown."""
+    """Stretches of K steps. A mask is 0 where the target is unknown.
 
-    observations: Any  # (batch, ...)
+    A value's target is `returns + tail_weights * v`, where v is the value after the tail's action, the last
+    one whose reward is in `returns`. The learner supplies v, so that old steps get up-to-date targets.
+    """
+
+    observations: Any  # (K + 1, batch, ...)
+    is_real: Any  # (K + 1, batch): whether the step is stored and in the first step's episode
+    is_over: Any  # (K + 1, batch): whether that episode has really ended
     actions: Any  # (K, batch)
     rewards: Any  # (K, batch)
-    reward_mask: Any
-    values: Any  # (K + 1, batch)
-    value_mask: Any
     policies: Any  # (K + 1, batch, n_actions); all zero where there is no target
+    returns: Any  # (K + 1, batch)
+    tail_weights: Any  # (K + 1, batch)
+    tail_observations: Any  # (batch, ...)
+    tail_actions: Any  # (batch,)
 
 
 class Replay:
-    """A ring of rows, each holding one step of every environment.
-
-    A step's value target is the sum of the next `return_steps` discounted rewards and the discounted search
-    value after them. It is built up as steps arrive, and is `known` once complete.
-    """
+    """A ring of rows, each holding one step of every environment."""
 
     def __init__(
         self, observations: np.ndarray, n_actions: int, capacity: int, discount: float, return_steps: int
@@ -38,27 +41,15 @@ class Replay:
             "observation": np.zeros((self.n_rows, *observations.shape), observations.dtype),
             "policy": np.zeros((*shape, n_actions), np.float32),
             "action": np.zeros(shape, np.int32),
-            **{name: np.zeros(shape, np.float32) for name in ("reward", "value")},
-            **{name: np.zeros(shape, bool) for name in ("terminated", "truncated", "known")},
+            "reward": np.zeros(shape, np.float32),
+            **{name: np.zeros(shape, bool) for name in ("terminated", "truncated")},
         }
         self.n_added = 0
-        self._n_open = np.zeros(self.n_envs, int)  # the latest steps, whose targets are incomplete
 
-    def add(self, search_value: np.ndarray, **step: np.ndarray) -> None:
+    def add(self, **step: np.ndarray) -> None:
         """Store a step: observation, policy, action, reward, terminated and truncated."""
-        for name, values in {**step, "value": 0, "known": False}.items():
+        for name, values in step.items():
             self.columns[name][self.n_added % self.n_rows] = values
-        self._n_open += 1
-        age = np.arange(min(self._n_open.max(), self.n_rows))[:, None]
-        rows = (self.n_added - age[:, 0]) % self.n_rows
-        is_open = age < self._n_open
-        # A time limit is no real ending: the last search value stands in for the rest of the episode.
-        bootstraps = (age == self.return_steps) | (step["truncated"] & ~step["terminated"])
-        gains = self.discount**age * np.where(bootstraps, search_value, step["reward"])
-        self.columns["value"][rows] += is_open * gains
-        self.columns["known"][rows] |= is_open & (bootstraps | step["terminated"])
-        has_ended = step["terminated"] | step["truncated"]
-        self._n_open = np.where(has_ended, 0, np.minimum(self._n_open, self.return_steps))
         self.n_added += 1
 
     def filled(self) -> dict[str, np.ndarray]:
@@ -72,24 +63,39 @@ class Replay:
         self.columns["truncated"][(n_added - 1) % self.n_rows] = True
 
     def sample(self, rng: np.random.Generator, size: int, unroll_steps: int) -> Batch:
+        """Random stretches. A stretch's returns share one tail, `return_steps` after its last step."""
         starts = rng.integers(max(self.n_added - self.n_rows, 0), self.n_added, size)
-        times = starts + np.arange(unroll_steps + 1)[:, None]
-        at = (times % self.n_rows, rng.integers(self.n_envs, size=size))
-        step = {name: column[at] for name, column in self.columns.items() if name != "observation"}
+        envs = rng.integers(self.n_envs, size=size)
 
-        def after(flags: np.ndarray) -> np.ndarray:
-            return flags.cumsum(axis=0) > flags
+        def stored(name: str, offsets: Any) -> np.ndarray:
+            return self.columns[name][(starts + offsets) % self.n_rows, envs]
 
-        is_real = (times < self.n_added) & ~after(step["terminated"] | step["truncated"])
-        # After a real ending, any action pays nothing for ever.
-        is_over = after(step["terminated"] & is_real)
-        any_actions = rng.integers(self.n_actions, size=times.shape, dtype=np.int32)
+        ahead = np.arange(unroll_steps + min(self.return_steps, self.n_rows))[:, None]
+        is_last = (
+            stored("terminated", ahead) | stored("truncated", ahead) | (starts + ahead == self.n_added - 1)
+        )
+        is_last[-1] = True
+        tails = is_last.argmax(axis=0)
+        ahead = ahead[: max(tails.max(), unroll_steps) + 1]
+        rewards = stored("reward", ahead) * (ahead <= tails)
+        returns = rewards.copy()
+        for k in reversed(range(len(ahead) - 1)):
+            returns[k] += self.discount * returns[k + 1]
+
+        unrolled = ahead[: unroll_steps + 1]
+        is_real, has_ended = unrolled <= tails, stored("terminated", tails)
+        # A time limit is no real ending, so the value after it counts. After a real one, nothing ever pays.
+        tail_weights = self.discount ** np.maximum(tails + 1 - unrolled, 0) * (is_real & ~has_ended)
+        any_actions = rng.integers(self.n_actions, size=is_real.shape, dtype=np.int32)
         return Batch(
-            observations=self.columns["observation"][at[0][0], at[1]],
-            actions=np.where(is_real, step["action"], any_actions)[:-1],
-            rewards=(step["reward"] * is_real)[:-1],
-            reward_mask=(is_real | is_over)[:-1],
-            values=step["value"] * is_real,
-            value_mask=(is_real & step["known"]) | is_over,
-            policies=step["policy"] * is_real[..., None],
+            observations=stored("observation", unrolled),
+            is_real=is_real,
+            is_over=~is_real & has_ended,
+            actions=np.where(is_real, stored("action", unrolled), any_actions)[:-1],
+            rewards=rewards[:unroll_steps],
+            policies=stored("policy", unrolled) * is_real[..., None],
+            returns=returns[: unroll_steps + 1],
+            tail_weights=tail_weights.astype(np.float32),
+            tail_observations=stored("observation", tails),
+            tail_actions=stored("action", tails),
         )

@@ -15,7 +15,11 @@ from cogmaps.neural.layers import Weights, new_key
 from cogmaps.neural.muzero.networks import from_bins, imagine, predict, represent
 from cogmaps.neural.muzero.settings import MuZeroSettings
 
+# A change to any of these compiles the search again. `max_value` grows in training, so it is not one.
+_COMPILED_RULES = ("method", "simulations", "discount", "value_scale")
 
+
+@partial(jax.tree_util.register_dataclass, data_fields=["max_value"], meta_fields=_COMPILED_RULES)
 @dataclass(frozen=True)
 class SearchRules:
     """How to search. A negative `discount` means that the players alternate."""
@@ -98,7 +102,7 @@ def _scale_outcomes(tree: mctx.Tree, node: Array) -> Array:
     return (tree.qvalues(node) + 1) / 2
 
 
-@partial(jax.jit, static_argnums=0)
+@jax.jit
 def _plan(
     rules: SearchRules, networks: Weights, key: Array, observations: Array, legal: Array, noise: Array
 ) -> Plan:
