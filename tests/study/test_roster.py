@@ -92,6 +92,33 @@ def test_invitations_and_bonuses(start, cli):
     assert status.split()[-7:] == ["all", "all", "1", "0", "2", "1", "0"]
 
 
+def test_no_bonus_is_listed_twice(start, cli, tmp_path):
+    site, first, second = start(schedule={"gap_hours": 0}), tmp_path / "first.csv", tmp_path / "second.csv"
+
+    def bonuses(*flags):
+        return cli("study", "bonuses", site.folder, *flags)
+
+    site.join("007", until="finished")
+    early = bonuses("--part", 1)
+    assert "whether or not you have paid them" in early.err and "--paid" in early.err
+    first.write_text(early.out, "utf-16")  # as PowerShell redirects it
+    assert bonuses("--part", 1, "--paid", first).out == ""
+
+    for name, part in [("007", 2), ("bob", 1), ("bob", 2)]:
+        site.join(name, part, until="finished")
+    rest = bonuses("--paid", first, "--paid", first).out
+    assert rest.split() == [bonuses("--part", 2).out.split()[0], bonuses().out.split()[1]]
+    second.write_text(rest.replace(",", ";").replace(".", ","))  # as a spreadsheet may save it
+    assert bonuses("--paid", first, "--paid", second).out == ""
+    assert "is not the bonus of" in bonuses("--part", 1, "--paid", second).refusal
+
+    second.write_text("7,0.50\n")
+    assert "this study lacks: 1, first 7" in bonuses("--paid", second).err
+    for text, expected in [("", "is empty"), ("bob,0.50\nbob\n", "second.csv, line 2")]:
+        second.write_text(text)
+        assert expected in bonuses("--paid", second).refusal
+
+
 def test_previews_are_not_counted_paid_or_exported(start, database, cli, tmp_path):
     site = start(database=database, prolific={"preview_ids": ["me"]})
     ways = {

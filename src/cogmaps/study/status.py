@@ -1,8 +1,7 @@
-"""What the researcher needs while a study runs: counts, invitations and bonuses."""
+"""What the researcher needs while a study runs: counts and invitations."""
 
 import pandas as pd
 
-from cogmaps.errors import InputError
 from cogmaps.study.folder import Study
 from cogmaps.study.roster import STANDINGS, TROUBLES, cells, roster
 from cogmaps.study.schema import participants
@@ -60,15 +59,3 @@ def not_due(everyone: pd.DataFrame) -> list[str]:
     }
     ids = {standing: known.loc[known["standing"] == standing, "prolific_id"] for standing in remarks}
     return [f"{remarks[standing]}: {', '.join(found)}." for standing, found in ids.items() if len(found)]
-
-
-def bonus_lines(everyone: pd.DataFrame, part: int | None = None) -> list[str]:
-    """Prolific's `id,amount` lines: the total of those who finished all parts, or what one `part` earned."""
-    amounts = everyone.filter(regex=f"^bonus_{part or '.'}$")
-    if amounts.columns.empty:
-        raise InputError(f"This study has no part {part}; leave out --part.")
-    totals = amounts.sum(axis=1, skipna=False)
-    owed = everyone["prolific_id"].notna() & (totals > 0)
-    return [
-        f"{who},{total:.2f}" for who, total in zip(everyone["prolific_id"][owed], totals[owed], strict=True)
-    ]

@@ -84,13 +84,22 @@ def bonuses(
     part: Annotated[
         int | None, typer.Option(min=1, max=2, help="Only this part's bonus, for all who finished it.")
     ] = None,
+    paid: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="An earlier bonus file, whose amounts are taken off; repeatable."),
+    ] = None,
 ) -> None:
-    """Print Prolific's bonus file. It has id,amount for all who finished, paid already or not."""
+    """Print Prolific's bonus file. It has id,amount for all who finished, less what --paid lists."""
+    from cogmaps.progress import log
+    from cogmaps.study.bonuses import bonus_file
     from cogmaps.study.folder import open_to_read
-    from cogmaps.study.status import bonus_lines, people
+    from cogmaps.study.status import people
 
     with open_to_read(folder) as opened:
-        _print_lines(bonus_lines(people(opened), part), "No one from Prolific has earned a bonus yet.")
+        lines, notes = bonus_file(people(opened), part, paid or [])
+    _print_lines(lines, "No one from Prolific is owed a bonus.")
+    for note in notes:
+        log.info("%s", note)
 
 
 @study.command(epilog="Example: cogmaps study people my-study")
