@@ -110,7 +110,7 @@ def test_no_finding_is_set_by_a_bound():
     )
     assert cut.tables["group_means"]["doubt"].tolist() == ["", "not determined"]
     assert cut.tables["group_differences"]["p"].isna().all()
-    assert cut.findings[0] == "Between groups: not determined for temperature, because of a bound."
+    assert cut.findings[0] == "Between groups (age): not determined for temperature, because of a bound."
     children = free.tables["group_means"].iloc[1]
     assert children["low"] < np.exp(np.log(temperature[:12]).mean()) < children["high"]
     assert "adults choose more randomly than children" in free.findings[0]

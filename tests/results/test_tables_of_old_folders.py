@@ -51,6 +51,7 @@ def test_a_hierarchical_fit_keeps_its_numbers_its_bounds_and_its_methods(tmp_pat
     results = cogmaps.Results.read(folder)
     assert results.tables["group_differences"]["p"].item() == pytest.approx(0.04215, abs=1e-5)
     assert "noisy choose more randomly than calm" in results.findings[0]
+    assert results.findings[0].startswith(f"Between groups ({results.run['options']['group']}): ")
     (model,) = fitted_models(results, observed(results.trials))
     assert model.parameters["temperature"].low == pytest.approx(np.exp(-5))
     assert "expectation propagation" in cogmaps.write_report(folder, workers=1).read_text("utf-8")

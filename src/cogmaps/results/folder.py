@@ -57,7 +57,8 @@ class Results:
     @property
     def findings(self) -> list[str]:
         """What a hierarchical fit found about people, in words."""
-        return group_findings(self.tables, self.comparison)
+        question = self.run.get("group_model") or self.run["options"]  # format 1 has only the option
+        return group_findings(self.tables, self.comparison, question["group"])
 
     @property
     def is_hierarchical(self) -> bool:

@@ -52,15 +52,24 @@ def main_tests(tables: Mapping[str, pd.DataFrame], model: str) -> dict[str, pd.D
     return {heading: rows for heading, rows in found.items() if len(rows)}
 
 
-def group_findings(tables: Mapping[str, pd.DataFrame], comparison: pd.DataFrame) -> list[str]:
-    """A line for each kind of question, and one that counts the tests. None if nothing was asked."""
+def group_findings(
+    tables: Mapping[str, pd.DataFrame], comparison: pd.DataFrame, group: str | None
+) -> list[str]:
+    """A line for each kind of question, and one that counts the tests. None if nothing was asked.
+
+    `group` is the column that holds people's groups.
+    """
     if "group_means" not in tables:
         return []
     model, n_models = best_pooled_model(tables, comparison), tables["group_means"]["model"].nunique()
     if not (tests := main_tests(tables, model)):
         return []
     wordings = {"Predictors": _effects, "Reliability": _reliabilities, "Between parameters": _correlations}
-    lines = [f"{heading}: {wordings.get(heading, _differences)(rows)}." for heading, rows in tests.items()]
+    named = {"Between groups": f"Between groups ({group})"}
+    lines = [
+        f"{named.get(heading, heading)}: {wordings.get(heading, _differences)(rows)}."
+        for heading, rows in tests.items()
+    ]
     count = sum(int(rows["p"].count()) for heading, rows in tests.items() if heading != "Reliability")
     in_all = sum(
         table["p"].notna().sum()
