@@ -125,6 +125,16 @@ def test_two_parts_of_any_task_are_conditions_and_follow_psychds(task, start, tm
     assert psychds_problems(out / "psych-ds") == []
 
 
+def test_a_study_too_small_to_show_its_transitions_is_fitted_with_its_own(start, tmp_path):
+    site, table = start(task="two-step", design={"common": 0.8}), tmp_path / "data" / "trials.csv"
+    site.join("ann", until="finished")
+    export(site.folder, table.parent)
+    cogmaps.fit(table, "model-based", out=tmp_path / "fit", report=False, workers=1)
+    assert set(cogmaps.score(like=tmp_path / "fit")["state_prediction_error"].round(6)) <= {0.2, 0.8}
+    with pytest.raises(cogmaps.InputError, match="--transition-probability takes a number from"):
+        cogmaps.read_trials(table, transition_probability=80)
+
+
 def test_an_export_during_play_is_one_moments_view(site):
     def take_part():
         for number in range(3):

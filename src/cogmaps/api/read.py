@@ -19,8 +19,8 @@ def read_trials(table: Source, **options: Any) -> pd.DataFrame:
         table: A text, JSON, xlsx or Parquet file, a folder of one file per participant, or a DataFrame.
         **options: `task`, `grid`, `options`, `edges`, `maze`, `walls`, `origin`, `reward_range`,
             `environments`, `offered`, `feedback`, `columns`, `where`, `missed`, `missing_reward`,
-            `trust_rewards`, `deadline` and `transitions`, like the flags of those names. They win over
-            those stored beside the table.
+            `trust_rewards`, `deadline`, `transitions` and `transition_probability`, like the flags of those
+            names. They win over those stored beside the table.
     """
     found = trials.read_trials(table, table_options(options))
     for note in found.source_notes + found.notes:

@@ -59,6 +59,9 @@ READING = {
     "trust_rewards": Option("--trust-rewards", bool, "", "Accept rewards far outside their range."),
     "deadline": Option("--deadline", float, "SECONDS", "The time allowed for a response, for +ddm."),
     "transitions": Option("--transitions", str, "HOW", "Two-step coding: same, swapped or majority."),
+    "transition_probability": Option(
+        "--transition-probability", float, "P", "The chance of a common transition, in the two-step task."
+    ),
 }
 DESIGN = {
     "rounds": Option("--rounds", int, "N", "Rounds (9 in a bandit), or a maze's episodes."),

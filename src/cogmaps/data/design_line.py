@@ -23,6 +23,7 @@ DESIGN_OPTIONS = (
 _NAMED_IF_GIVEN = (
     "environments",
     "transitions",
+    "transition_probability",
     "columns",
     "missed",
     "missing_reward",

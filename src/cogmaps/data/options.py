@@ -56,6 +56,7 @@ class TableOptions:
             dict of them by id.
         walls: Whether moves into walls were `offered` or `excluded`; by default, whether any step made one.
         deadline: The seconds allowed for a response, which models of response times take into account.
+        transition_probability: The two-step task's chance of a common transition.
         where: Conditions that every row to keep meets, such as `"phase=main"` or `"round>1"`.
     """
 
@@ -77,6 +78,7 @@ class TableOptions:
     deadline: float | None = None
     offered: Any = ()
     feedback: Any = ()
+    transition_probability: float | None = None
 
     def __post_init__(self) -> None:
         for option in fields(self):
@@ -246,6 +248,12 @@ def _seconds(name: str, value: Any) -> float:
     return float(value)
 
 
+def _chance(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0.5 <= value <= 1:
+        raise InputError(f"{flag(name)} takes a number from 0.5 to 1, such as 0.8, not {value!r}.")
+    return float(value)
+
+
 def _switch(name: str, value: Any) -> bool | None:
     if value not in (True, False):
         raise InputError(f"{name} takes true or false, not {value!r}.")
@@ -280,6 +288,7 @@ _PARSERS: dict[str, Any] = {
     "trust_rewards": _switch,
     "deadline": _seconds,
     "transitions": _word,
+    "transition_probability": _chance,
     "maze": _layouts,
     "walls": _word,
     "where": _conditions,

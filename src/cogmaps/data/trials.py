@@ -74,7 +74,7 @@ _TASKS = {
     "two-step": _Task(
         two_step.read_two_step,
         two_step.ROLES,
-        ("reward_range", "missing_reward", "transitions", "deadline"),
+        ("reward_range", "missing_reward", "transitions", "transition_probability", "deadline"),
         times=("trial",),
         responses=("choice1", "choice2"),
         telltale="choice1",
@@ -130,7 +130,9 @@ def read_trials(
     design = design_line(trials.options, {given_by: options, f"from {sidecar.name}": TableOptions(**stored)})
     return replace(
         trials,
-        options=replace(trials.options, deadline=in_force.deadline),
+        options=replace(
+            trials.options, deadline=in_force.deadline, transition_probability=in_force.transition_probability
+        ),
         coding=TableOptions(**{name: getattr(in_force, name) for name in _CODING_OPTIONS}),
         source_notes=[design, *filter(None, [sidecar.passed_over]), *sidecar.notes, *trials.source_notes],
     )

@@ -143,6 +143,7 @@ class TwoStepExperiment(SequentialExperiment):
             is_graded=bool(((scaled > 0) & (scaled < 1)).any()),
             is_whole=not (np.append(table["reward"].dropna(), [low, high]) % 1).any(),
             reward_range=(low, high),
+            stated_common=self.trials.options.transition_probability,
         )
 
     def model(self, recipe: Recipe, conventions: str | None = None) -> Model:
@@ -188,7 +189,7 @@ class TwoStepExperiment(SequentialExperiment):
                     f"{self.common_share:.0%} overall; fit each condition apart, with --where, or give "
                     f"--fix {name}=VALUE."
                 )
-        if _could_have_chance(is_common, TRANSITION.typical):
+        if _could_have_chance(is_common, self.variant.common):
             return None
         round_chance = round(self.common_share * 20) / 20
         chance = round_chance if _could_have_chance(is_common, round_chance) else round(self.common_share, 2)

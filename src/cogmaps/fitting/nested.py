@@ -52,9 +52,9 @@ def _constrained(model: Model, nested: Nested) -> SpecialCase:
     outer = {name: model.resolve(own) for name, own in own_names.items()}
     # Of those that share a value, the one that the user tied the others to leads; else the last.
     leaders = {outer[name]: name for name in sorted(outer, key=lambda name: outer[name] == own_names[name])}
-    # Each keeps its own class, so that this model equals the one that a user asks for by name.
+    # What it never frees stays so, so that this model equals the one that a user asks for by name.
     parameters = {
-        name: replace(type(own)(**vars(model.parameters[outer[name]])), name=name)
+        name: replace(model.parameters[outer[name]], name=name, never_free=own.never_free)
         for name, own in nested.model.parameters.items()
     }
     inner = replace(

@@ -27,6 +27,7 @@ class Parameter:
         integer: It takes whole numbers only.
         default: A typical value, for simulation; otherwise the middle of the bounds.
         fixed: Hold it at `default` unless the user frees it.
+        never_free: Hold it even where the user frees or splits it, since choices say nothing of it.
         landmarks: Values to scan, close together where the likelihood changes fast.
         domain: The values that mean anything, which limit fixing and re-bounding.
         prior: With one, the fit is a maximum a posteriori.
@@ -48,6 +49,7 @@ class Parameter:
     integer: bool = False
     default: float | None = None
     fixed: bool = False
+    never_free: bool = False
     landmarks: tuple[float, ...] = ()
     domain: tuple[float, float] = (-math.inf, math.inf)
     prior: Prior | None = None
@@ -61,6 +63,8 @@ class Parameter:
             raise InputError(f"The bounds of {self.name} must be finite, the lower one first.")
         self.check(self.low)
         self.check(self.high)
+        if self.never_free:
+            object.__setattr__(self, "fixed", True)
 
     def check(self, value: float) -> float:
         """The value, if the parameter can take it."""

@@ -120,10 +120,6 @@ class Config(Checked):
     def public(self) -> dict[str, Any]:
         """The task's settings that its screens need. Anyone can read them."""
 
-    def known_parameters(self) -> dict[str, float]:
-        """The values that the design gives to any model with parameters of these names."""
-        return {}
-
     def words(self, condition: str) -> dict[str, str]:
         """What a condition's texts, questions and labels may name in braces."""
         return {}

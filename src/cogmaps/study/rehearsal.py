@@ -43,9 +43,6 @@ def rehearse(
         rules, simulated = study.procedure, study.task.simulated()
         built = one_model(observed(simulated.example(rules)), model, None)
         values = {parameter.name: parameter.typical for parameter in built.free}
-        values |= {
-            name: value for name, value in config.known_parameters().items() if name in built.parameters
-        }
         values |= {name: number(name, value) for name, value in (parameters or {}).items()}
         point = built.slot_values(values)
         stated = ", ".join(f"{name}={value:g}" for name, value in values.items())

@@ -23,23 +23,13 @@ from cogmaps.models.likelihood import Chooser, Likelihood
 from cogmaps.models.model import ONES, ChoiceRows, Model, Rule
 from cogmaps.models.parameters import Parameter
 
-
-@dataclass(frozen=True)
-class _OfTheDesign(Parameter):
-    """It stays fixed when it is split, or freed."""
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        object.__setattr__(self, "fixed", True)
-
-
 BOUNDARY = Parameter("boundary", 0.1, 10, log=True, default=1.5, domain=(1e-3, 100))
 NON_DECISION_TIME = Parameter("non_decision_time", 0, 3, default=0.3, domain=(0, 60))
 STARTING_BIAS = Parameter("starting_bias", 0.05, 0.95, default=0.5, fixed=True, domain=(0.01, 0.99))
 CONTAMINANT_SHARE = Parameter(
     "contaminant_share", 1e-3, 0.5, log=True, default=0.02, fixed=True, domain=(0, 1)
 )
-DEADLINE = _OfTheDesign("deadline", 0, 120, default=0.0, domain=(0, 120))  # 0 for none
+DEADLINE = Parameter("deadline", 0, 120, default=0.0, never_free=True, domain=(0, 120))  # 0 for none
 SETTINGS = (BOUNDARY, NON_DECISION_TIME, STARTING_BIAS, CONTAMINANT_SHARE, DEADLINE)
 
 # Rows of `inputs`: the chosen option's lead in logits, the settings, and what is known of the choice.

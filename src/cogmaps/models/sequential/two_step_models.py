@@ -76,6 +76,7 @@ class Variant:
         is_certain: Each first choice always leads to its own state.
         is_graded: Rewards take values between the ends of their range too.
         is_whole: They are whole numbers.
+        stated_common: The chance of a common transition, if the table's options give it.
     """
 
     n_starts: int = 1
@@ -84,6 +85,12 @@ class Variant:
     is_graded: bool = False
     is_whole: bool = True
     reward_range: tuple[float, float] = (0, 1)
+    stated_common: float | None = None
+
+    @property
+    def common(self) -> float:
+        """The chance of a common transition."""
+        return 1.0 if self.is_certain else self.stated_common or TRANSITION.typical
 
     @property
     def neutral_reward(self) -> float:
@@ -99,15 +106,6 @@ class Variant:
 
 
 DAW2011 = Variant()
-
-
-@dataclass(frozen=True)
-class _OfTheTaskAlone(Parameter):
-    """Simulation reads it but the learner does not, so it stays fixed when a user frees it for all models."""
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        object.__setattr__(self, "fixed", True)
 
 
 def two_step_run(
@@ -201,7 +199,7 @@ def _term(part: str | Part, variant: Variant) -> Source:
 
 def _without_terms(first: str | Part, modifiers: tuple[str, ...], variant: Variant, name: str = "") -> Model:
     name = name or Recipe((first, *modifiers)).name
-    transition = replace(TRANSITION, default=1.0) if variant.is_certain else TRANSITION
+    transition = replace(TRANSITION, default=variant.common)
     if isinstance(first, str):
         learner = _built_in(first, modifiers, variant, transition)
     else:
@@ -265,7 +263,7 @@ def _built_in(
         "trace_decay": TRACE_DECAY,
         "decay": DECAY if "decay" in modifiers else 0.0,
         "initial_value": initial,
-        "transition_probability": _OfTheTaskAlone(**vars(transition)) if name == "model-free" else transition,
+        "transition_probability": replace(transition, never_free=name == "model-free"),
         "model_based_weight": 0.0,
         "lowest_reward": low,
         "reward_span": high - low,

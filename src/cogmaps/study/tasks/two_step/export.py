@@ -29,7 +29,10 @@ MEANINGS = {
 
 
 def design(rules: TwoStep) -> TableOptions:
-    return TableOptions(task="two-step", transitions="same", deadline=rules.config.design.deadline)
+    own = rules.config.design
+    return TableOptions(
+        task="two-step", transitions="same", transition_probability=own.common, deadline=own.deadline
+    )
 
 
 def tables(rules: TwoStep, played: Sequence[Played], participants: pd.DataFrame) -> TaskTables:

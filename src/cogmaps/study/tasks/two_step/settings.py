@@ -31,9 +31,6 @@ class TwoStepConfig(Config):
             "common": f"{100 * self.design.common:g}",
         }
 
-    def known_parameters(self) -> dict[str, float]:
-        return {"transition_probability": self.design.common}
-
     def phrases(self, condition: str) -> dict[str, str]:
         return {"deadline": self.design.deadline_sentence(self.labels)}
 
