@@ -78,6 +78,18 @@ def test_losses_equal_a_plain_version(model, seed):
     np.testing.assert_allclose(scored["nll"].sort_index(), plain_losses(table, model), atol=1e-9)
 
 
+@pytest.mark.parametrize(("model", "own"), [("dnn", {"radius": 0}), ("knn", {"neighbours": 0})])
+def test_neighbours_forget_once_a_trial_however_many_rewards_are_shown(model, own, monkeypatch):
+    """Without neighbours, they are the delta rule at a rate of 1."""
+    monkeypatch.setenv("COGMAPS_PYTHON", "1")
+    table = made_up_table(0)
+    found, expected = (
+        cogmaps.score(table, f"{name}+repeat+forget", SHARED | values, **DESIGN)["nll"]
+        for name, values in ((model, own), ("rw", {"learning_rate": 1}))
+    )
+    np.testing.assert_allclose(found, expected)
+
+
 class Counting(cogmaps.Learner):
     """It has no `update_unchosen`, and reads a column."""
 

@@ -8,6 +8,7 @@ from scipy.special import softmax
 
 import cogmaps
 from cogmaps import InputError, Parameter
+from cogmaps.api.planning import population_of
 
 LAPSE = 0.00064
 ARMS = {"options": pd.DataFrame({"choice": ["a", "b", "c"]}), "reward_range": (0, 1)}
@@ -157,6 +158,11 @@ def test_a_level_that_someone_never_met_is_neither_estimated_nor_counted():
     runs = cogmaps.recover(like=results, participants=8, workers=1).parameter_recovery
     assert runs.set_index("parameter")["n"][list(SPLIT_RATES)].tolist() == [6, 8]
 
+    # A median in their place would make people look more alike than they are.
+    low, high = fits["learning_rate[high]"].dropna().quantile([0.25, 0.75])
+    spread = population_of(results, results.models[0], {}, {}).spread[0]
+    assert spread == pytest.approx((high - low) / 1.349)
+
     tie = {"learning_rate[low]": "learning_rate[high]"}
     tied = cogmaps.fit(table, "rw", split={"learning_rate": "stakes"}, tie=tie, workers=1, **ARMS)
     assert tied.fits["learning_rate[high]"].notna().all()
@@ -216,6 +222,33 @@ def test_a_round_that_begins_with_a_miss_keeps_its_own_level(logged):
     given = choosing | {"length_scale[1]": 1, "length_scale[2]": 2}
     scored = cogmaps.score(table, "gp", given, split={"length_scale": "stretch"})
     np.testing.assert_allclose(scored["nll"], np.choose(table["round"] - 1, apart))
+
+
+@pytest.mark.parametrize(
+    ("model", "name"), [("dnn", "radius"), ("knn", "neighbours"), ("bmt", "prior_variance")]
+)
+def test_what_a_belief_is_built_on_cannot_change_within_a_round(model, name):
+    table = made_up().assign(x=lambda rows: rows["hint"]).drop(columns="choice")
+    with pytest.raises(InputError, match="stakes changes within a round"):
+        cogmaps.fit(table, model, split={name: "stakes"}, grid=3, reward_range=(0, 1))
+
+
+def test_a_split_trace_and_a_split_fading_weight_follow_each_steps_own_level(monkeypatch):
+    monkeypatch.setenv("COGMAPS_PYTHON", "1")
+    table = cogmaps.simulate("td-lambda", task="maze", participants=1, rounds=6, seed=1)
+    table["load"] = np.where(np.arange(len(table)) % 3, "high", "low")
+    shared = {"discount": 0.9, "learning_rate": 0.5, "inverse_temperature": 20}
+
+    def scored(model, name, low, high, **others):
+        given = shared | others | {f"{name}[low]": low, f"{name}[high]": high}
+        return cogmaps.score(table, model, given, split={name: "load"})
+
+    none, hardly = (scored("td-lambda", "trace_decay", low, 0.9)["nll"] for low in (0, 1e-12))
+    np.testing.assert_allclose(none, hardly, atol=1e-9)
+    steps = scored("hybrid", "weight_decay", 0, 0.5, transition_rate=0.5, model_based_weight=0.6)
+    weight = 0.6 * np.exp(-0.5 * (table["load"] == "high") * pd.factorize(table["episode"])[0])
+    mixed = weight * steps["model_based_value"] + (1 - weight) * steps["model_free_value"]
+    np.testing.assert_allclose(steps["value"], mixed, atol=1e-12)
 
 
 def test_a_simulation_meets_only_the_levels_that_have_an_estimate():

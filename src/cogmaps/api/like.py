@@ -83,11 +83,15 @@ def one_fitted_model(results: Results, experiment: Experiment, model: ModelSpec 
 def fitted_estimates(results: Results, model: Model) -> pd.DataFrame:
     """The fit's estimates of the model's free parameters, indexed by the participant-conditions that it has.
 
-    Someone who never met a level of a split has no estimate for it, and gets the median of everyone's.
+    Someone who never met a level of a split has NaN for it.
     """
     own = results.fits[results.fits["model"] == model.name].dropna(subset="train_nll")
     own = own.set_index(["participant", "condition"]).dropna(axis=1, how="all")
-    estimates = own[[parameter.name for parameter in model.free if parameter.name in own]]
+    return own[[parameter.name for parameter in model.free if parameter.name in own]]
+
+
+def filled(estimates: pd.DataFrame) -> pd.DataFrame:
+    """A level that someone never met gets the median of everyone's estimates."""
     return estimates.fillna(estimates.median())
 
 
@@ -95,7 +99,8 @@ def fitted_points(
     results: Results, model: Model, keys: Sequence[tuple[str, str]], changed: Mapping[str, Any] | None = None
 ) -> np.ndarray:
     """`(n_keys, n_slots)` slot values at each key's estimates; a row of NaN where the fit has none."""
-    estimates, points = fitted_estimates(results, model), np.full((len(keys), len(model.slots)), np.nan)
+    estimates = filled(fitted_estimates(results, model))
+    points = np.full((len(keys), len(model.slots)), np.nan)
     row = estimates.index.get_indexer(pd.MultiIndex.from_tuples(keys))
     if (row >= 0).any():
         values = {str(name): column.to_numpy()[row[row >= 0]] for name, column in estimates.items()}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cogmaps.api.like import open_results
+from cogmaps.api.like import filled, open_results
 from cogmaps.api.models import ModelSpec
 from cogmaps.api.options import check_count, check_figures
 from cogmaps.api.planning import (
@@ -184,7 +184,7 @@ def _people(
     points = population.points(rng.standard_normal((count, len(model.free))))
     if results is None:
         return [0] * count, points, table
-    estimates = estimates_within_bounds(results, model)
+    estimates = filled(estimates_within_bounds(results, model))
     estimates = estimates.iloc[np.resize(rng.permutation(len(estimates)), count)]
     # Estimates that are shrunken, or all alike as a flat likelihood leaves them, could not show recovery.
     usable = [] if results.is_hierarchical else [name for name in estimates if estimates[name].nunique() > 1]

@@ -132,8 +132,6 @@ def _from_format_1(header: dict[str, Any], saved: dict[str, Any], fresh: Agent) 
         rewards = saved[f"{path}.model.pairs"]["reward"]
         arrays[f"{path}.rewards"], arrays[f"{path}.row_of"] = rewards.ravel(), arrays[f"{path}.column_of"]
         arrays[f"{path}.extents"] = np.array([rewards.size, 0, rewards.size])
-    if "beliefs.free_episodes" in saved:
-        arrays["beliefs.left"] = np.exp(-header["settings"]["weight_decay"] * saved["beliefs.free_episodes"])
     empty = {"bit_generator": "SFC64", "has_uint32": 0, "uinteger": 0}
     generators = [empty | {"state": {"state": saved[name]}} for name in ("stream", "luck")]
     return header | {"generators": generators}, arrays

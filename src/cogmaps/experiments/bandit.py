@@ -110,8 +110,8 @@ class BanditExperiment(Experiment):
             if len(changes):
                 raise InputError(
                     f"{self.trials.place(self.trials.table.index[changes[0]])}: {name} changes within a "
-                    "round, but a Gaussian process and an initial_value hold for a whole round; use another "
-                    "column, or split another parameter."
+                    "round, but what depends on it here has to hold for a whole round; use another column, "
+                    "or split another parameter."
                 )
 
     @property

@@ -27,6 +27,7 @@ from cogmaps.models.rules import as_index
 from cogmaps.spaces import Space
 
 _TABLES = ("features", "distances", "ranked_distances", "adjacency")
+_BUILT_INTO_A_BELIEF = ("prior_variance", "radius", "neighbours")  # a later trial's value could not undo them
 
 
 class _CompiledSpace(Bundle):
@@ -149,8 +150,11 @@ class LearnerSource(PartSource):
     @property
     def columns(self) -> dict[str, bool]:
         """Rewards are measured from the initial value, so that cannot change within a round."""
-        fields = self.program.fields
-        return {name: level_fields("_initial_value", name, 0)[0] in fields for name in self.read}
+        steady = ("_initial_value", *(() if self.program.is_users else _BUILT_INTO_A_BELIEF))
+        return {
+            column: any(level_fields(name, column, 0)[0] in self.program.fields for name in steady)
+            for column in self.read
+        }
 
     def gives_sd(self, space: Space) -> bool:
         def first_prediction(learner: Learner, params: Params) -> Any:

@@ -34,6 +34,17 @@ class WithinRadius(Learner):
     def update(
         self, belief: Neighbourhoods, option: int, reward: float, space: Space, params: Params
     ) -> Neighbourhoods:
+        return self.learn(belief, option, reward, 1 - params["forgetting"], space, params)
+
+    def update_unchosen(
+        self, belief: Neighbourhoods, option: int, reward: float, space: Space, params: Params
+    ) -> Neighbourhoods:
+        return self.learn(belief, option, reward, 1.0, space, params)
+
+    def learn(
+        self, belief: Neighbourhoods, option: int, reward: float, kept: float, space: Space, params: Params
+    ) -> Neighbourhoods:
+        """Take in one reward, and then forget all but the share `kept`."""
         mean, is_seen, n_near = belief
         is_new, earlier = not is_seen[option], mean[option]
         for other in range(space.n_options):
@@ -41,8 +52,8 @@ class WithinRadius(Learner):
             counts = is_near & (not is_seen[other])
             n_near[other] += counts & is_new
             change = (reward - (mean[other] if is_new else earlier)) / max(n_near[other], 1.0)
-            mean[other] = (mean[other] + counts * change) * (1 - params["forgetting"])
-        mean[option], is_seen[option] = reward * (1 - params["forgetting"]), True
+            mean[other] = (mean[other] + counts * change) * kept
+        mean[option], is_seen[option] = reward * kept, True
         return belief
 
     def predict(self, belief: Neighbourhoods, space: Space, params: Params) -> np.ndarray:

@@ -19,7 +19,6 @@ class Mixed(NamedTuple):
     planned: Any
     cached: Any
     free_episodes: np.ndarray
-    left: np.ndarray  # (1,) the share of `model_based_weight` that they leave
 
 
 class Hybrid(StepLearner):
@@ -42,7 +41,7 @@ class Hybrid(StepLearner):
     def init(self, n_states: int, n_actions: int, params: Params, situation: Situation) -> Mixed:
         planned = self.planner.init(n_states, n_actions, params, situation)
         cached = self.habit.init(n_states, n_actions, params, situation)
-        return Mixed(np.zeros((n_states, n_actions)), planned, cached, np.zeros(1, np.int64), np.ones(1))
+        return Mixed(np.zeros((n_states, n_actions)), planned, cached, np.zeros(1, np.int64))
 
     def update(self, belief: Mixed, step: Step, params: Params, situation: Situation) -> Mixed:
         self.planner.update(belief.planned, step, params, situation)
@@ -51,7 +50,6 @@ class Hybrid(StepLearner):
         situation.errors[STATE_ERROR] = state_error
         if step.ended and situation.is_free:
             belief.free_episodes[0] += 1
-            belief.left[0] = math.exp(-params["weight_decay"] * belief.free_episodes[0])
         return belief
 
     def after_next_choice(
@@ -68,7 +66,7 @@ class Hybrid(StepLearner):
         """The habit's values, and what planning adds to them at a `model_based_weight` of 1."""
         planned = self.planner.predict(belief.planned, state, params, situation)
         cached, added = self.habit.predict(belief.cached, state, params), belief.values[state]
-        left = belief.left[0]
+        left = math.exp(-params["weight_decay"] * belief.free_episodes[0])
         for action in range(len(added)):
             added[action] = left * (planned[action] - cached[action])
         return cached, added

@@ -77,19 +77,26 @@ class QLearning(StepLearner):
         error = td_error(belief.values[step.state, step.action], step.reward, params["discount"], future)
         size = move_value(belief, step.state, step.action, error, params)
         situation.errors[REWARD_ERROR] = error
-        if params["trace_decay"] > 0:
-            _spread(belief, step, error, size, params["discount"] * params["trace_decay"])
+        _spread(belief, step, error, size, params)
 
 
-def _spread(belief: CachedValues, step: Step, error: float, size: float, fading: float) -> None:
-    """Pass an error on to the episode's earlier pairs, and leave this step's trace."""
-    traces, kept = belief.traces, 0
-    for index in range(belief.n_traces[0]):
-        state, action, faded = traces[index]["state"], traces[index]["action"], traces[index]["size"] * fading
-        if state != step.state and faded > FAINTEST_TRACE:
-            belief.values[state, action] += faded * error
-            traces[kept]["state"], traces[kept]["action"], traces[kept]["size"] = state, action, faded
-            kept += 1
+def _spread(belief: CachedValues, step: Step, error: float, size: float, params: Params) -> None:
+    """Pass an error on to the episode's earlier pairs, and leave this step's trace.
+
+    It does so at a `trace_decay` of 0 too, since under a split the next step may have another.
+    """
+    traces, kept, fading = belief.traces, 0, params["discount"] * params["trace_decay"]
+    if fading > 0:
+        for index in range(belief.n_traces[0]):
+            state, action, faded = (
+                traces[index]["state"],
+                traces[index]["action"],
+                traces[index]["size"] * fading,
+            )
+            if state != step.state and faded > FAINTEST_TRACE:
+                belief.values[state, action] += faded * error
+                traces[kept]["state"], traces[kept]["action"], traces[kept]["size"] = state, action, faded
+                kept += 1
     traces[kept]["state"], traces[kept]["action"], traces[kept]["size"] = step.state, step.action, size
     belief.n_traces[0] = 0 if step.ended else kept + 1
 
@@ -129,8 +136,7 @@ class DualQLearning(QLearning):
         error = td_error(values[step.state, step.action], step.reward, params["discount"], future)
         change = (params["gain_rate"] if error > 0 else params["loss_rate"]) * error
         learned, situation.errors[REWARD_ERROR] = values[step.state, step.action] + change, error
-        if params["trace_decay"] > 0:
-            _spread(belief, step, change, 1.0, params["discount"] * params["trace_decay"])
+        _spread(belief, step, change, 1.0, params)
         if params["decay"] > 0:
             _fade(values.ravel(), params["initial_value"], 1 - params["decay"])
         values[step.state, step.action] = learned
