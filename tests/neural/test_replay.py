@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from cogmaps.neural.muzero.replay import Replay
 
-N_ENVS, N_ROWS, UNROLL = 2, 12, 3
+N_ENVS, N_ROWS, UNROLL = 2, 24, 3
 
 
 def plain_value(t, stop, rewards, values, terminated, truncated, discount):

@@ -1,10 +1,12 @@
 """Recent experience from parallel environments, and the training targets cut from it."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 MAX_BYTES = 2**30
+_STEPS_AT_A_GLANCE = 16
 
 
 class Batch(NamedTuple):
@@ -14,7 +16,7 @@ class Batch(NamedTuple):
     one whose reward is in `returns`. The learner supplies v, so that old steps get up-to-date targets.
     """
 
-    observations: Any  # (K + 1, batch, ...)
+    observations: Any  # (K + 1, batch, ...), or only the first of those steps
     is_real: Any  # (K + 1, batch): whether the step is stored and in the first step's episode
     is_over: Any  # (K + 1, batch): whether that episode has really ended
     actions: Any  # (K, batch)
@@ -62,21 +64,29 @@ class Replay:
         self.n_added = n_added
         self.columns["truncated"][(n_added - 1) % self.n_rows] = True
 
-    def sample(self, rng: np.random.Generator, size: int, unroll_steps: int) -> Batch:
+    def _stored(self, starts: np.ndarray, envs: np.ndarray, name: str, offsets: np.ndarray) -> np.ndarray:
+        return self.columns[name][(starts + offsets) % self.n_rows, envs]
+
+    def _steps_to_tail(self, starts: np.ndarray, envs: np.ndarray, most: int) -> np.ndarray:
+        """Steps to the last stored one of each episode, or `most`. Few episodes need a long look ahead."""
+        stored, tails = partial(self._stored, starts, envs), np.minimum(self.n_added - 1 - starts, most)
+        for first in range(0, most, _STEPS_AT_A_GLANCE):
+            ahead = np.arange(first, min(first + _STEPS_AT_A_GLANCE, most))[:, None]
+            has_ended = stored("terminated", ahead) | stored("truncated", ahead)
+            tails = np.minimum(tails, np.where(has_ended, ahead, most).min(axis=0))
+            if tails.max() <= ahead[-1, 0]:
+                break
+        return tails
+
+    def sample(
+        self, rng: np.random.Generator, size: int, unroll_steps: int, *, shows_later: bool = True
+    ) -> Batch:
         """Random stretches. A stretch's returns share one tail, `return_steps` after its last step."""
         starts = rng.integers(max(self.n_added - self.n_rows, 0), self.n_added, size)
         envs = rng.integers(self.n_envs, size=size)
-
-        def stored(name: str, offsets: Any) -> np.ndarray:
-            return self.columns[name][(starts + offsets) % self.n_rows, envs]
-
-        ahead = np.arange(unroll_steps + min(self.return_steps, self.n_rows))[:, None]
-        is_last = (
-            stored("terminated", ahead) | stored("truncated", ahead) | (starts + ahead == self.n_added - 1)
-        )
-        is_last[-1] = True
-        tails = is_last.argmax(axis=0)
-        ahead = ahead[: max(tails.max(), unroll_steps) + 1]
+        stored = partial(self._stored, starts, envs)
+        tails = self._steps_to_tail(starts, envs, unroll_steps + self.return_steps - 1)
+        ahead = np.arange(max(tails.max(), unroll_steps) + 1)[:, None]
         rewards = stored("reward", ahead) * (ahead <= tails)
         returns = rewards.copy()
         for k in reversed(range(len(ahead) - 1)):
@@ -88,7 +98,7 @@ class Replay:
         tail_weights = self.discount ** np.maximum(tails + 1 - unrolled, 0) * (is_real & ~has_ended)
         any_actions = rng.integers(self.n_actions, size=is_real.shape, dtype=np.int32)
         return Batch(
-            observations=stored("observation", unrolled),
+            observations=stored("observation", unrolled if shows_later else unrolled[:1]),
             is_real=is_real,
             is_over=~is_real & has_ended,
             actions=np.where(is_real, stored("action", unrolled), any_actions)[:-1],

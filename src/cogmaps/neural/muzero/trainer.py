@@ -88,7 +88,9 @@ class MuZeroTrainer:
         while (self.n_updates + 1) * settings.batch_size <= self.n_steps * settings.replay_ratio:
             self.learner, losses = update(
                 self.learner,
-                self.replay.sample(rng, settings.batch_size, settings.unroll_steps),
+                self.replay.sample(
+                    rng, settings.batch_size, settings.unroll_steps, shows_later=settings.consistency > 0
+                ),
                 annealed(settings.learning_rate, fraction_done),
                 self.rules.max_value,
                 consistency=settings.consistency,
