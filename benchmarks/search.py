@@ -100,7 +100,7 @@ def planner(given) -> None:
     maze = large_mazes()["slippery"][1].with_goal((2, 2))
     values = {"discount": 0.93, "learning_rate": 0.3, "inverse_temperature": 40}
     small, large = given.folder / "short.csv", given.folder / "long.csv"
-    for path, count in ((small, 1), (large, given.episodes)):
+    for path, count in ((small, 1), (large, 20)):
         design = {"task": "maze", "maze": maze, "participants": 1, "rounds": count, "trials": 200}
         table = cogmaps.simulate("planner", values, seed=3, out=path, **design)
     beside(given, f"planner, {len(table)} steps", small, large, "planner", {})
@@ -168,7 +168,6 @@ if __name__ == "__main__":
     parser.add_argument("--against", default="baafff0", metavar="COMMIT")
     parser.add_argument("--from", dest="source", type=Path, help="Wu et al.'s files; downloaded by default")
     parser.add_argument("--cpm", metavar="PYTHON", help="an interpreter that has cpm-toolbox and Numba")
-    parser.add_argument("--episodes", type=int, default=25, help="in the maze")
     parts, given = chosen_parts(__doc__, PARTS, parser)
     logging.disable(logging.WARNING)
     with tempfile.TemporaryDirectory() as scratch, source_of(given.against) as given.earlier:
