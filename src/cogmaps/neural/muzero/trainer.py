@@ -48,15 +48,19 @@ class MuZeroTrainer:
     def n_steps(self) -> int:
         return self.replay.n_added * self.replay.n_envs
 
-    def act(self, rng: np.random.Generator, fraction_done: float) -> np.ndarray:
+    def act(self, rng: np.random.Generator, fraction_done: float, *, explore: bool = True) -> np.ndarray:
         """Take a step in every environment, and give the returns of the episodes that end."""
         settings, observations, legal = self.settings, self.arena.observations, self.arena.legal
-        plan = MuZero(self.learner.latest, self.rules).plan(observations, legal, explore=rng)
-        is_random = rng.random(len(legal)) < settings.random_moves
-        actions = np.where(is_random, random_actions(rng, legal), plan.action)
-        actions = self._runs.override(
-            rng, actions, legal, settings.random_runs * max(1 - 3 * fraction_done, 0)
-        )
+        if explore:
+            plan = MuZero(self.learner.latest, self.rules).plan(observations, legal, explore=rng)
+            is_random = rng.random(len(legal)) < settings.random_moves
+            actions = np.where(is_random, random_actions(rng, legal), plan.action)
+            actions = self._runs.override(
+                rng, actions, legal, settings.random_runs * max(1 - 3 * fraction_done, 0)
+            )
+        else:
+            plan = self.agent.plan(observations, legal)
+            actions = plan.action
         rewards, terminated, truncated = self.arena.step(actions)
         self.replay.add(
             observation=observations,
