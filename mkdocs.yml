@@ -43,6 +43,7 @@ nav:
       - paradigms.md
       - agents.md
       - neural.md
+      - latent-maps.md
       - cluster.md
   - Reference:
       - tables.md
