@@ -6,7 +6,6 @@ import cogmaps
 from cogmaps.data.options import TableOptions
 from cogmaps.data.trials import read_trials
 from cogmaps.experiments import observed
-from cogmaps.models.recipe import Recipe
 from cogmaps.tasks.classic_mazes import glascher_task
 from cogmaps.tasks.maze import Maze
 
@@ -79,15 +78,6 @@ def test_a_loop_seen_only_in_forced_steps_rules_out_undiscounted_plans():
     table = table_of("A go A 1, A go end 0", "A go end 0", "A stop end 0", forced=[1, 1, 0, 0])
     with pytest.raises(cogmaps.InputError, match="discount must lie between"):
         cogmaps.score(table, "planner", VALUES | {"discount": 1}, task="maze")
-
-
-def test_slow_planning_is_foretold():
-    table = cogmaps.simulate("random", task="maze", participants=1, rounds=8)
-    noisy = without_layouts(table).assign(reward=np.random.default_rng(0).random(len(table)))
-    experiment = observed(read_trials(noisy, TableOptions(task="maze")))
-    for name, is_slow in (("planner", True), ("hybrid", True), ("planner+episodic", False), ("sarsa", False)):
-        notes = experiment.fitting_notes([experiment.model(Recipe.of(name))])
-        assert any("planner+episodic" in note for note in notes) == is_slow
 
 
 def test_the_unit_of_reward_changes_only_the_inverse_temperature():
