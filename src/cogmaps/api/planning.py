@@ -22,7 +22,7 @@ from cogmaps.files import check_output_folder, output_folder
 from cogmaps.fitting.checkpoint import Checkpoint, clear_checkpoints, model_digest
 from cogmaps.fitting.first_run import compiling_search
 from cogmaps.fitting.population import Population
-from cogmaps.fitting.refits import Play, Refit, play_and_fit, refits_from_json
+from cogmaps.fitting.refits import Play, Refit, refit_run, refits_from_json, simulate_run
 from cogmaps.fitting.workers import Workers, run_jobs
 from cogmaps.models.constraints import Constraints, scope_and_name
 from cogmaps.models.likelihood import check_size
@@ -147,11 +147,12 @@ class Batch:
         """Simulate `count` runs and fit every model to each."""
         with compiling_search(self.workers):
             return run_jobs(
-                partial(play_and_fit, models=self.models, seed=self.seed),
+                partial(refit_run, models=self.models),
                 make_play,
                 count,
                 label=label,
                 workers=self.workers,
+                prepare=partial(simulate_run, models=self.models, seed=self.seed),
                 releases_gil=all(model.is_compiled for model in self.models),
                 checkpoint=self.checkpoint(experiment, make_play(0), refits_from_json),
             )

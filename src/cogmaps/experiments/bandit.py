@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import cycle, islice
 from typing import Self
 
 import numpy as np
@@ -268,16 +269,22 @@ class BanditExperiment(Experiment):
         self, rows: np.ndarray, is_first: np.ndarray, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Rows of the table that make up a design of another size: rounds are redrawn, cut or lengthened."""
-        edges = np.append(np.flatnonzero(is_first), len(rows)).tolist()
-        count, rounds = len(edges) - 1, []
-        for pick in np.resize(rng.permutation(count), self.design.rounds or count).tolist():
-            own = rows[edges[pick] : edges[pick + 1]]
-            if (length := self.design.trials or len(own)) > len(own):
-                is_free = ~self.coded["forced"][own]
-                own = np.append(own, np.resize(own[is_free] if is_free.any() else own, length))
-            rounds.append(own[:length])
-        numbers = np.repeat(np.arange(1, len(rounds) + 1), [len(each) for each in rounds])
-        return np.concatenate(rounds), numbers, np.diff(numbers, prepend=0) > 0
+        edges = [*is_first.nonzero()[0].tolist(), len(rows)]
+        order = rng.permutation(len(edges) - 1).tolist()
+        count = self.design.rounds or len(order)
+        distinct = [self._resized_round(rows[edges[pick] : edges[pick + 1]]) for pick in order[:count]]
+        rounds = list(islice(cycle(distinct), count))
+        numbers = np.arange(1, count + 1).repeat([len(each) for each in rounds])
+        return np.concatenate(rounds), numbers, np.concatenate([[True], numbers[1:] > numbers[:-1]])
+
+    def _resized_round(self, rows: np.ndarray) -> np.ndarray:
+        """A round is lengthened by going through its free trials again."""
+        length = self.design.trials or len(rows)
+        if length <= len(rows):
+            return rows[:length]
+        free = rows[~self.coded["forced"][rows]]
+        repeated = free if len(free) else rows
+        return np.concatenate([rows, repeated[np.arange(length - len(rows)) % len(repeated)]])
 
     @cached_property
     def simulated_options(self) -> TableOptions:

@@ -8,15 +8,16 @@ Carlo error.
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from scipy import stats
 
 from cogmaps.fitting.population import Population
 from cogmaps.fitting.recovery import held_out_gains
 from cogmaps.fitting.refits import Refit
 from cogmaps.seeds import stream
+from cogmaps.stats import many_studies
 from cogmaps.stats.chance import beats_chance
 from cogmaps.stats.model_comparison import compare_models
 
@@ -27,6 +28,11 @@ TESTS = ("rank", "t", HIERARCHICAL)
 def _samples(size: int, count: int, n_studies: int, rng: np.random.Generator) -> np.ndarray:
     """`(n_studies, count)` different people of a pool for each study."""
     return rng.permuted(np.tile(np.arange(size), (n_studies, 1)), axis=1)[:, :count]
+
+
+@lru_cache(maxsize=1)  # a person's plays follow each other
+def _two_draws(seed: int, person: int, n_parameters: int) -> np.ndarray:
+    return stream(seed, "person", person).standard_normal((2, n_parameters))
 
 
 class Recruitment(NamedTuple):
@@ -66,7 +72,7 @@ class Difference:
     def play(self, person: int, number: int, seed: int) -> tuple[int, np.ndarray, int]:
         """The model, slot values and session of one of a person's plays."""
         session, is_changed = divmod(number, 2)
-        first, fresh = stream(seed, "person", person).standard_normal((2, len(self.baseline.centre)))
+        first, fresh = _two_draws(seed, person, len(self.baseline.centre))
         shared = self.correlation or 0.0
         standard = shared * first + np.sqrt(1 - shared**2) * fresh if session else first
         return 0, (self.changed if is_changed else self.baseline).points(standard), session
@@ -98,7 +104,8 @@ class Difference:
         estimates = np.array([fit.estimates.get(self.parameter, np.nan) for (fit,) in refits])
         pool = model.parameters[self.parameter].to_search(estimates).reshape(-1, self.n_plays // 2, 2)
         if self.correlation is None:
-            first, second = np.hsplit(pool[_samples(len(pool), 2 * count, self.n_studies, rng), 0], 2)
+            people = _samples(len(pool), 2 * count, self.n_studies, rng)
+            first, second = np.hsplit(pool[:, 0].take(people, axis=0), 2)
         else:
             people = _samples(len(pool), count, self.n_studies, rng)
             session = rng.integers(2, size=people.shape)
@@ -108,17 +115,11 @@ class Difference:
 
     def _detects(self, second: np.ndarray, first: np.ndarray, direction: float) -> float:
         """The share of two-sided tests that are significant, and in the true direction if there is one."""
-        side = {"alternative": {1: "greater", -1: "less", 0: "two-sided"}[int(direction)]}
-        options = {"axis": 1, "nan_policy": "omit", **side}
-        if self.test == "t" and self.correlation is None:
-            p = stats.ttest_ind(second, first, equal_var=False, **options).pvalue
-        elif self.test == "t":
-            p = stats.ttest_rel(second, first, **options).pvalue
-        elif self.correlation is None:
-            p = stats.mannwhitneyu(second, first, method="asymptotic", **options).pvalue
+        if self.correlation is None:
+            test = many_studies.welch if self.test == "t" else many_studies.mann_whitney
         else:
-            p = stats.wilcoxon(second, first, method="asymptotic", **options).pvalue
-        return float(np.mean(p < self.alpha / (2 if direction else 1)))
+            test = many_studies.paired_t if self.test == "t" else many_studies.wilcoxon
+        return many_studies.share_significant(test, second, first, self.alpha, direction)
 
 
 @dataclass(frozen=True)
@@ -182,11 +183,8 @@ class Association:
 
     def _detects(self, covariates: np.ndarray, estimates: np.ndarray, direction: float) -> float:
         """As for a difference, by Spearman's or Pearson's correlation. A failed fit spoils its study."""
-        pair = [
-            stats.rankdata(own, axis=1) if self.test == "rank" else own for own in (covariates, estimates)
-        ]
-        found = stats.pearsonr(*pair, axis=1)
-        return float(np.mean((found.pvalue < self.alpha) & (found.statistic * direction >= 0)))
+        test = many_studies.spearman if self.test == "rank" else many_studies.pearson
+        return many_studies.share_significant(test, covariates, estimates, self.alpha, direction)
 
 
 @dataclass(frozen=True)
@@ -254,7 +252,7 @@ def summarise(
         first_person = k * len(pools[k]) // question.n_plays
         return question.rates(pools[k], count, stream(seed, "studies", k, count), first_person)
 
-    # Equal estimates give no p, and so no detection. SciPy's warning about that is of no use.
+    # Equal estimates give no p, and so no detection. NumPy's warning about that is of no use.
     with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(cores) as threads:
         rates = list(threads.map(of_pool, range(len(pools))))
     rows = []

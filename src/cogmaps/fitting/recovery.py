@@ -6,11 +6,11 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from cogmaps.fitting.refits import Refit
 from cogmaps.models.model import Model
 from cogmaps.models.parameters import Parameter
+from cogmaps.stats.many_studies import ranks
 
 GOOD, ROUGH = 0.8, 0.5  # rank correlations
 MOST_RUNS = 1600  # of a model, unless the user asks for more
@@ -52,7 +52,7 @@ def _correlations(pairs: np.ndarray) -> np.ndarray:
 
 
 def _rank_correlations(pairs: np.ndarray) -> np.ndarray:
-    return _correlations(rankdata(pairs, axis=-2))
+    return _correlations(ranks(pairs.swapaxes(-1, -2)).swapaxes(-1, -2))
 
 
 def rank_interval(pairs: np.ndarray) -> tuple[float, float, float]:

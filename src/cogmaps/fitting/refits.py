@@ -50,12 +50,18 @@ def refits_from_json(saved: list[dict[str, Any]]) -> list[Refit]:
     return [Refit(**each) for each in saved]
 
 
-def play_and_fit(play: Play, models: Sequence[Model], seed: int) -> list[Refit]:
-    """Fit every model, with cross-validation if there are several to compare."""
+def simulate_run(play: Play, models: Sequence[Model], seed: int) -> ChoiceRows | Refit:
+    """The run, or else a fit that says why there is none."""
     source = models[play.source]
     try:
-        run = play.stage.play_with_times(source, play.point, stream(seed, "play", *play.name))
+        return play.stage.play_with_times(source, play.point, stream(seed, "play", *play.name))
     except Exception as error:
-        return [Refit(failure=failure_text(source, error))] * len(models)
+        return Refit(failure=failure_text(source, error))
+
+
+def refit_run(run: ChoiceRows | Refit, models: Sequence[Model]) -> list[Refit]:
+    """Fit every model, with cross-validation if there are several to compare."""
+    if isinstance(run, Refit):
+        return [run] * len(models)
     fits = fit_run(run, models, cross_validate=len(models) > 1)
     return [Refit.of(model, fit, run) for model, fit in zip(models, fits, strict=True)]

@@ -69,19 +69,30 @@ class _LocalQueue:
         return self.executor.submit(batch)
 
 
+def _unchanged(job: Job) -> Job:
+    return job
+
+
+def _batch_size(seconds: float, most: float) -> int:
+    """For jobs that each take so long; 0 if that is not yet known."""
+    return max(int(min(_BATCH_SECONDS / seconds if seconds else 1, _MAX_BATCH, most)), 1)
+
+
 def run_jobs(
-    work: Callable[[Job], Result],
+    work: Callable[[Any], Result],
     make_job: Callable[[int], Job],
     count: int,
     *,
     label: str,
     workers: Workers,
+    prepare: Callable[[Job], Any] = _unchanged,
     releases_gil: bool = True,
     checkpoint: Checkpoint | None = None,
 ) -> list[Result]:
-    """`[work(make_job(index)) for index in range(count)]`, in parallel.
+    """`[work(prepare(make_job(index))) for index in range(count)]`, in parallel.
 
-    Jobs are made here, as the workers need them, and only `work` and the jobs travel to other processes.
+    Jobs are made here, as the workers need them, and `make_job` never travels to another process. Short jobs
+    take each step together, since Python is much quicker while its code stays in the processor's cache.
 
     Args:
         releases_gil: Whether the work is compiled, so that threads can share it.
@@ -104,10 +115,12 @@ def run_jobs(
             if checkpoint:
                 checkpoint.add(done)
 
-        def work_here() -> float:
-            index, started = waiting.pop(), time.perf_counter()
-            finish([index], [work(make_job(index))])
-            return time.perf_counter() - started
+        def work_here(size: int = 1) -> float:
+            indices, started = [waiting.pop() for _ in range(size)], time.perf_counter()
+            jobs = list(map(make_job, indices))
+            for index, prepared in zip(indices, list(map(prepare, jobs)), strict=True):
+                finish([index], [work(prepared)])
+            return (time.perf_counter() - started) / size
 
         seconds, digest = 0.0, None
         queue: Queue | None = None
@@ -125,19 +138,19 @@ def run_jobs(
                 queue = _LocalQueue(executor, workers.cores)
         if queue is None:
             while waiting:
-                work_here()
+                seconds = work_here(_batch_size(seconds, len(waiting)))
             return [results[index] for index in range(count)]
 
         running: dict[Future[Any], list[int]] = {}
         while waiting or running:
             slots = queue.count_slots()
             while waiting:
-                size = min(_BATCH_SECONDS / seconds if seconds else 1, _MAX_BATCH, len(waiting) / (3 * slots))
-                size = max(int(size), 1)
+                size = _batch_size(seconds, len(waiting) / (3 * slots))
                 if len(running) >= 3 * slots and not queue.wants_more(len(running), size * seconds):
                     break
                 indices = [waiting.pop() for _ in range(size)]
-                running[queue.submit(partial(_work_on, work, list(map(make_job, indices)), digest))] = indices
+                jobs = list(map(make_job, indices))
+                running[queue.submit(partial(_work_on, prepare, work, jobs, digest))] = indices
             for future in wait(running, timeout=2, return_when=FIRST_COMPLETED).done:
                 batch, seconds = future.result()
                 finish(running.pop(future), batch)
@@ -145,12 +158,13 @@ def run_jobs(
 
 
 def _work_on(
-    work: Callable[[Job], Result], jobs: list[Job], digest: str | None
+    prepare: Callable[[Job], Any], work: Callable[[Any], Result], jobs: list[Job], digest: str | None
 ) -> tuple[list[Result], float]:
     if digest not in (None, digest and package_digest()):
         raise InputError("A worker has another version of cogmaps; install the same one everywhere.")
     started = time.perf_counter()
-    return [work(job) for job in jobs], (time.perf_counter() - started) / len(jobs)
+    prepared = list(map(prepare, jobs))
+    return list(map(work, prepared)), (time.perf_counter() - started) / len(jobs)
 
 
 @contextmanager

@@ -252,7 +252,7 @@ class Likelihood:
         tile = Tile([model.is_free(weight.parameter) for weight in model.weights]) if model.rule else NO_TILE
         self.chooser = Chooser(
             values=values,
-            filled_at=np.zeros_like(values),
+            filled_at=values.copy(),
             sources=np.array(sources, dtype=np.int64).reshape(-1, 7),
             is_filled=np.zeros(len(sources), dtype=bool),
             outputs=outputs,
@@ -276,7 +276,9 @@ class Likelihood:
     @functools.cached_property
     def _quick(self) -> QuickSoftmax:
         """A simulation never needs it."""
-        return bind_quick_softmax(self.run, applies=not (self.model.rule or any(self.model.clipping)))
+        return bind_quick_softmax(
+            self.run, self.chooser, applies=not (self.model.rule or any(self.model.clipping))
+        )
 
     @property
     def of_choices(self) -> "Likelihood":

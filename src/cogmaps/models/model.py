@@ -48,7 +48,7 @@ class ChoiceRows:
     @cached_property
     def scored(self) -> np.ndarray:
         """The numbers of the scored rows."""
-        return np.flatnonzero(self.chosen >= 0)
+        return (self.chosen >= 0).nonzero()[0]
 
     @property
     def chance_nll(self) -> float:
@@ -277,10 +277,12 @@ class Model:
 
     def points_at(self, positions: np.ndarray) -> np.ndarray:
         """Slot values from `(..., n_free)` positions of the free parameters on their search scales."""
-        points = np.tile(self._slot_bounds[0], (*np.shape(positions)[:-1], 1))
-        for axis, parameter in enumerate(self.free):
-            is_its = np.array(self.slots) == parameter.name
-            points[..., is_its] = parameter.from_search(positions[..., axis, None])
+        points = np.empty((*positions.shape[:-1], len(self.slots)))
+        points[:] = self._slot_bounds[0]
+        values = {p.name: p.from_search(positions[..., axis]) for axis, p in enumerate(self.free)}
+        for slot, name in enumerate(self.slots):
+            if name in values:
+                points[..., slot] = values[name]
         return points
 
     def penalty(self, points: np.ndarray) -> np.ndarray:
@@ -294,11 +296,12 @@ class Model:
         low, high = ({name: getattr(p, end) for name, p in free.items()} for end in ("low", "high"))
         return self.slot_values(low), self.slot_values(high)
 
+    @cached_property
+    def _slot_rounding(self) -> tuple[np.ndarray, np.ndarray]:
+        low, high = self._slot_bounds
+        return 1e-8 * (np.abs(low) + (low == 0)), 1e-8 * np.abs(high)
+
     def snap(self, points: np.ndarray) -> np.ndarray:
         """Slot values within their bounds, and exactly on them where only rounding kept them off."""
-        low, high = self._slot_bounds
-        return np.where(
-            points - low < 1e-8 * (np.abs(low) + (low == 0)),
-            low,
-            np.where(high - points < 1e-8 * np.abs(high), high, points),
-        )
+        (low, high), (at_low, at_high) = self._slot_bounds, self._slot_rounding
+        return np.where(points - low < at_low, low, np.where(high - points < at_high, high, points))

@@ -104,7 +104,7 @@ class Parameter:
 
     def from_search(self, position: np.ndarray | float) -> np.ndarray:
         value = np.exp(position) if self.is_log else np.round(position) if self.integer else position
-        return np.clip(value, self.low, self.high)
+        return np.minimum(np.maximum(value, self.low), self.high)
 
     @property
     def typical(self) -> float:

@@ -40,24 +40,25 @@ class QuickSoftmax(Bundle):
     spans: Ints2  # (n_blocks, 2): the rows, in whole lanes, among which a block's lie
 
 
-def bind_quick_softmax(run: ChoiceRows, *, applies: bool) -> QuickSoftmax:
+def bind_quick_softmax(run: ChoiceRows, chooser: Chooser, *, applies: bool) -> QuickSoftmax:
     n_rows, n_options = len(run.chosen), run.masks.shape[1]
-    n_across = n_options if n_options <= _FEW_OPTIONS else 0
-    is_offered, is_chosen = np.zeros((2, n_across, padded(n_rows)))
-    is_offered[:, :n_rows] = run.masks[run.mask_of_row, :n_across].T
-    is_chosen[:, :n_rows] = run.chosen == np.arange(n_across)[:, None]
-    uniform, odds, losses = aligned_zeros((3, padded(n_rows)))
-    uniform[:n_rows] = 1 / np.maximum(run.masks.sum(axis=1), 1)[run.mask_of_row]
-    block = np.full((1, padded(n_rows)), -1, np.float32)
-    block[0, run.scored] = run.block[run.scored]
-    spans = np.tile([n_rows, 0], (len(run.folds), 1))
-    np.minimum.at(spans[:, 0], run.block[run.scored], run.scored // LANES * LANES)
-    np.maximum.at(spans[:, 1], run.block[run.scored], run.scored + 1)
+    n_across, length = n_options if n_options <= _FEW_OPTIONS else 0, padded(n_rows)
+    is_offered, is_chosen = np.zeros((n_across, length)), np.zeros((n_across, length))
+    if n_across:
+        is_offered[:, :n_rows] = run.masks[run.mask_of_row].T
+        is_chosen[:, :n_rows] = run.chosen == np.arange(n_across)[:, None]
+    uniform, odds, losses = aligned_zeros((3, length))
+    uniform[:n_rows] = chooser.uniform[run.mask_of_row]
+    block, blocks = np.full((1, length), -1, np.float32), run.block[run.scored]
+    block[0, run.scored] = blocks
+    spans = np.zeros((len(run.folds), 2), np.int64)
+    # Of several values for one place, the last stays.
+    spans[blocks[::-1], 0], spans[blocks, 1] = run.scored[::-1] // LANES * LANES, run.scored + 1
     return QuickSoftmax(
         block=block,
         spans=spans,
         applies=int(applies),
-        logits=aligned_zeros((n_across + n_across % 2, padded(n_rows))),
+        logits=aligned_zeros((n_across + n_across % 2, length)),
         is_offered=is_offered,
         is_chosen=is_chosen,
         uniform=uniform,

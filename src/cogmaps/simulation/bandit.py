@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from cogmaps.compiled.bundles import Bundle, Flags, Floats, Floats2, Ints, Ints2, opener
 from cogmaps.compiled.jit import inner
 from cogmaps.compiled.routines import Routine, call
-from cogmaps.models.bandit.events import BanditEvents, no_feedback, no_offers, option_masks
+from cogmaps.models.bandit.events import BanditEvents, no_feedback, no_offers
 from cogmaps.models.likelihood import Chooser, Likelihood, draw_choice, set_weights
 from cogmaps.models.model import ChoiceRows, Model
 from cogmaps.models.trial_columns import NO_COLUMNS, TrialColumns
@@ -138,15 +139,16 @@ def _play(address: int, start: int, stop: int) -> None:
 
 def play(model: Model, script: Script, points: np.ndarray, draws: np.ndarray) -> Plays:
     """Play a script, with slot values `(n_rounds, n_slots)` and one uniform draw for each trial."""
-    choice, n_options = np.array(script.choice, dtype=np.int64), option_masks(script.spaces).shape[1]
+    choice, n_options = np.array(script.choice, np.int64), max(space.n_options for space in script.spaces)
     unchosen_paid = np.full(script.unchosen_noise.shape, np.nan)
-    firsts = np.append(np.flatnonzero(script.round_start), len(choice))
-    points = np.ascontiguousarray(np.broadcast_to(points, (len(firsts) - 1, len(model.slots))))
+    firsts = [*script.round_start.nonzero()[0].tolist(), len(choice)]
+    by_round = np.empty((len(firsts) - 1, len(model.slots)))
+    by_round[:] = points
     low, high = script.reward_range
     payoffs, paid = np.ascontiguousarray(script.payoffs), np.full(len(choice), np.nan)
-    step = max(1, _CELLS_AT_ONCE // (n_options * np.diff(firsts).max()))
-    for first_round in range(0, len(points), step):
-        rows = slice(firsts[first_round], firsts[min(first_round + step, len(points))])
+    step = max(1, _CELLS_AT_ONCE // (n_options * max(end - first for first, end in pairwise(firsts))))
+    for first_round in range(0, len(by_round), step):
+        rows = slice(firsts[first_round], firsts[min(first_round + step, len(by_round))])
         size = rows.stop - rows.start
         events = BanditEvents(
             choice[rows],
@@ -163,7 +165,7 @@ def play(model: Model, script: Script, points: np.ndarray, draws: np.ndarray) ->
         likelihood = Likelihood(model, ChoiceRows(events, unscored, *events.masks(), unscored))
         game = _Game(
             chooser=likelihood.chooser,
-            points=points[first_round:],
+            points=by_round[first_round:],
             round_start=events.round_start,
             environment=script.environment[rows],
             payoffs=payoffs,

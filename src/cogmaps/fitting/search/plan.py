@@ -120,11 +120,11 @@ def search_coordinates(model: Model, points: np.ndarray) -> tuple[np.ndarray, np
 def slot_values(model: Model, positions: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The reverse of `search_coordinates`."""
     plan, scan = weight_plan(model, 1), scan_plan(model, 1)
-    points, is_scanned = np.tile(scan.fixed_values, (len(weights), 1)), scan.dimension_of_slot >= 0
+    points, is_scanned = scan.fixed_values[None].repeat(len(weights), 0), scan.dimension_of_slot >= 0
     values = np.exp(positions, out=positions.copy(), where=scan.is_log)
     points[:, is_scanned] = values[:, scan.dimension_of_slot[is_scanned]]
     weights = np.divide(weights, weights[:, plan.scale], out=weights.copy(), where=plan.scale >= 0)
-    weights = weights.clip(plan.low, plan.high)
+    weights = np.minimum(np.maximum(weights, plan.low), plan.high)
     np.reciprocal(weights, out=weights, where=plan.is_reciprocal)
     points[:, -1 - len(model.weights) : -1] = weights[:, plan.merged_into]
     return model.snap(points)

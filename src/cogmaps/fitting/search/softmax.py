@@ -65,6 +65,7 @@ class Softmax(Bundle):
     uniform: Singles2  # (n_tiles, LANES)
     block: Singles2
     odds: Singles2  # (n_options, LANES) of the tile in hand
+    clipped: Singles3  # (n_clipped, n_options, LANES): its features after clipping
     weights: Floats  # where to evaluate
     by_choice: Singles3  # (n_tiles, n_statistics, LANES)
     by_block: Floats2  # (n_blocks, n_statistics), after `sum_blocks`
@@ -129,13 +130,26 @@ def _pass(n_weights: int, n_clipped: int) -> Routine:
                 power = zero - shift
                 for k in range(n_weights):
                     power += weights[k] * x[k]
-                odds = exp2(min(max(power, _LEAST_POWER), _GREATEST_POWER)) * load(
-                    s.available, (mask, option, 0)
-                )
+                store(s.odds, (option, 0), min(max(power, _LEAST_POWER), _GREATEST_POWER))
+                for k in range(n_clipped):
+                    store(s.clipped, (k, option, 0), x[k])
+            # In short loops, and two at a time, the processor has other work while each step finishes.
+            for option in range(0, s.n_options, 2):
+                following = min(option + 1, s.n_options - 1)
+                left, right = exp2(load(s.odds, (option, 0))), exp2(load(s.odds, (following, 0)))
+                store(s.odds, (option, 0), left)
+                store(s.odds, (following, 0), right)
+            for option in range(s.n_options):
+                odds = load(s.odds, (option, 0)) * load(s.available, (mask, option, 0))
                 odds_sum += odds
                 if n_early < n_weights:
                     store(s.odds, (option, 0), odds)
                 for k in range(n_early):
+                    x[k] = (
+                        load(s.clipped, (k, option, 0))
+                        if k < n_clipped
+                        else load(s.features, (tile, k, option, 0))
+                    )
                     weighted = odds * x[k]
                     first[k] += weighted
                     for other in range(n_early):
@@ -283,6 +297,7 @@ def bind_softmax(likelihood: Likelihood, merged_into: np.ndarray) -> Softmax:
         uniform=chooser.uniform[masks].astype(np.float32),
         block=block.reshape(n_tiles, LANES),
         odds=aligned_zeros((n_options, LANES), np.float32),
+        clipped=aligned_zeros((likelihood.model.clipping.n_weights, n_options, LANES), np.float32),
         weights=np.zeros(n_weights),
         by_choice=aligned_zeros((n_tiles, n_statistics, LANES), np.float32),
         by_block=np.zeros((len(run.folds), n_statistics)),

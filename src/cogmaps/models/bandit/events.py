@@ -1,5 +1,6 @@
 """What happened in a bandit run, as its learners and terms read it."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -54,7 +55,7 @@ class BanditEvents:
 
     def masks(self) -> tuple[np.ndarray, np.ndarray]:
         """As `ChoiceRows` has them: what can be chosen, and which mask each row has."""
-        masks = option_masks(self.spaces)
+        masks = _option_masks(tuple(self.spaces))
         if not self.offered.size:
             return masks, self.space
         rows, places = np.nonzero(self.offered >= 0)
@@ -65,8 +66,7 @@ class BanditEvents:
 
     @property
     def longest_round(self) -> int:
-        edges = np.flatnonzero(np.append(self.round_start, True))
-        return int((edges[1:] - edges[:-1]).max())
+        return int(np.bincount(self.round_start.cumsum()).max())
 
 
 class BanditRows(Bundle):
@@ -97,7 +97,8 @@ def unscale_rewards(scaled: np.ndarray, reward_range: tuple[float, float]) -> np
     return (low + high) / 2 + (high - low) * scaled
 
 
-def option_masks(spaces: Sequence[Space]) -> np.ndarray:
+@functools.lru_cache(maxsize=8)
+def _option_masks(spaces: tuple[Space, ...]) -> np.ndarray:
     sizes = np.array([space.n_options for space in spaces])
     return np.arange(sizes.max()) < sizes[:, None]
 
@@ -107,14 +108,14 @@ def bandit_run(
 ) -> ChoiceRows:
     """Decide what is scored and held out. A free choice is scored once its round holds an observation."""
     is_observed = (events.choice >= 0) & ~np.isnan(events.reward)
-    seen_before = np.cumsum(is_observed) - is_observed
+    seen_before = is_observed.cumsum() - is_observed
     seen_in_round = seen_before - np.maximum.accumulate(np.where(events.round_start, seen_before, 0))
     masks, mask_of_row = events.masks()
     has_alternative = masks.sum(axis=1)[mask_of_row] > 1
     is_scored = (events.choice >= 0) & ~forced & (seen_in_round > 0) & has_alternative
-    labels = np.unique(rounds[is_scored])
+    labels = tuple(sorted(set(rounds[is_scored].tolist())))
     if len(labels) > 1:
-        block, folds = np.where(is_scored, np.searchsorted(labels, rounds), -1), tuple(labels.tolist())
+        block, folds = np.where(is_scored, np.array(labels).searchsorted(rounds), -1), labels
     else:
         block, folds = consecutive_blocks(events.in_time(is_scored))
         block = block if events.time is None else block[events.time]

@@ -6,6 +6,7 @@ It is the one learner that is a fused loop, since it dominates the commonest fit
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -155,11 +156,11 @@ class GaussianProcess(Source):
     splits: Mapping[str, Split] = field(default_factory=dict)
     outputs = ("mean", "sd")
 
-    @property
+    @cached_property
     def _unsplit(self) -> tuple[Parameter, ...]:
         return (*self.kernel_parameters, NOISE_VARIANCE, FORGETTING, self.initial_value)
 
-    @property
+    @cached_property
     def parameters(self) -> tuple[Parameter, ...]:  # type: ignore[override]
         return tuple(
             level
@@ -176,7 +177,9 @@ class GaussianProcess(Source):
         return replace(self, splits={p.name: splits[p.name] for p in self._unsplit if p.name in splits})
 
     def _slot_of(self, events: BanditEvents) -> np.ndarray:
-        slot_of, first = np.zeros((len(events.space) if self.splits else 1, len(self._unsplit)), np.int64), 0
+        if not self.splits:
+            return np.arange(len(self._unsplit))[None]
+        slot_of, first = np.zeros((len(events.space), len(self._unsplit)), np.int64), 0
         for index, split in enumerate(self.splits.get(parameter.name) for parameter in self._unsplit):
             slot_of[:, index] = first + (split.level_of_row(events.columns) if split else 0)
             first += len(split.labels) if split else 1
