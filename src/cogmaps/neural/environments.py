@@ -187,12 +187,14 @@ def make_env(
 def needs_rendering(name: str) -> bool:
     """Whether networks can read the environment's pictures but not its observations, which may hold text."""
     with _make(name) as env:
-        return not _has_fixed_size(env.observation_space) and _can_render(name)
+        space = env.observation_space
+    return not _has_fixed_size(space) and _can_render(name)
 
 
 def _can_render(name: str) -> bool:
     with _make(name) as env:
-        return "rgb_array" in env.metadata.get("render_modes", ())
+        modes = env.metadata.get("render_modes", ())
+    return "rgb_array" in modes
 
 
 def _make(name: str, max_episode_steps: int = 0, rendered: bool = False) -> gym.Env:
