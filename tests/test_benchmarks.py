@@ -21,5 +21,5 @@ def test_a_failed_case_is_shown_and_fails_the_run(monkeypatch, capsys):
     with pytest.raises(SystemExit, match="broken failed: ZeroDivisionError"):
         suite.main()
     sound, broken = (line.split(" | ") for line in capsys.readouterr().out.splitlines()[2:])
-    assert float(sound[4]) > 5  # megabytes
+    assert float(sound[4].replace(",", "")) > 5  # megabytes
     assert broken[2] == "failed"
