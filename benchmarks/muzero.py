@@ -42,12 +42,12 @@ def perfect_moves(rng: np.random.Generator, observations: np.ndarray) -> np.ndar
     return (values + rng.random(values.shape) / 2).argmax(axis=1)
 
 
-def match(player: Any, opponent: Any, env: str, rng: np.random.Generator) -> str:
+def match(player: Any, opponent: Any, env: str, rng: np.random.Generator, n_games: int = N_GAMES) -> str:
     """The player's wins, draws and losses."""
     from cogmaps.neural.muzero.evaluation import evaluate, outcomes
     from cogmaps.neural.muzero.settings import default_settings
 
-    settings = replace(default_settings(env), evaluation_episodes=N_GAMES)
+    settings = replace(default_settings(env), evaluation_episodes=n_games)
     return "-".join(map(str, outcomes(evaluate(player, env, settings, rng, opponent)).values()))
 
 
@@ -83,12 +83,8 @@ def check_the_opponent(seeds: list[int]) -> None:
         "random": lambda _, legal: random_actions(rng, legal),
         "perfect": lambda observations, _: perfect_moves(rng, observations),
     }
-    for env, name, rollouts in (
-        (TIC_TAC_TOE, "perfect", 2000),
-        (TIC_TAC_TOE, "random", 2000),
-        (CONNECT_FOUR, "random", 100),
-    ):
-        result = match(players[name], tree_search_opponent(rng, rollouts), env, rng)
+    for env, name, rollouts in ((TIC_TAC_TOE, "perfect", 5000), (CONNECT_FOUR, "random", 100)):
+        result = match(players[name], tree_search_opponent(rng, rollouts), env, rng, n_games=128)
         print(env, f"{name} v {rollouts} rollouts", result, flush=True)
 
 
