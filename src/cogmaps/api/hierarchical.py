@@ -105,8 +105,7 @@ def checked_question(
     designs = {}
     for model in pooled:
         terms = [_terms(parsed, header_of, model, parameter.name) for parameter in model.free]
-        # Someone's levels of a split parameter go together, and their difference is misjudged otherwise.
-        designs[model.name] = GroupDesign(runs, terms, grouping, correlate or bool(model.splits))
+        designs[model.name] = GroupDesign.of(model, runs, terms, grouping, correlate)
         _check_size(experiment, model, designs[model.name])
     sweeps = MAX_SWEEPS if max_sweeps is None else check_count("max-sweeps", max_sweeps, LEAST_SWEEPS)
     return GroupQuestion(runs, designs, sweeps)

@@ -173,14 +173,19 @@ class TwoStepExperiment(SequentialExperiment):
         return {"rt1": run.times[::2]} | ({"rt2": run.times[1::2]} if self.variant.has_choice2 else {})
 
     @cached_property
+    def _is_common(self) -> np.ndarray:
+        """For each complete trial, whether its transition was the common one."""
+        return (self.coded["choice1"] == self.coded["state"])[self.is_played]
+
+    @cached_property
     def common_share(self) -> float:
         """The share of transitions that were common, over everyone."""
-        return float((self.coded["choice1"] == self.coded["state"])[self.is_played].mean())
+        return float(self._is_common.mean())
 
     def shown_setting(self, name: str) -> ShownSetting | None:
         if name != TRANSITION.name or self.variant.is_certain:
             return super().shown_setting(name)
-        is_common = (self.coded["choice1"] == self.coded["state"])[self.is_played]
+        is_common = self._is_common
         conditions = self.trials.table["condition"].to_numpy(object)[self.is_played]
         for condition, own in pd.Series(is_common).groupby(conditions):
             if not _could_have_chance(own.to_numpy(), self.common_share):

@@ -16,6 +16,7 @@ import pandas as pd
 from cogmaps.data.limits import check_limit
 from cogmaps.errors import InputError
 from cogmaps.fitting.hierarchical.group_model import LEAST_PEOPLE, GroupModel
+from cogmaps.models.model import Model
 
 EFFECT_PRIOR_SD = 2.0  # of a mean, which is then nearly uniform between the bounds, and of a slope for one SD
 MOST_LEVELS, MOST_COEFFICIENTS = 20, 600
@@ -53,6 +54,18 @@ class GroupDesign:
     terms: Sequence[Sequence[Term]]
     group: str | None = None
     correlate: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        model: Model,
+        runs: pd.DataFrame,
+        terms: Sequence[Sequence[Term]],
+        group: str | None,
+        correlate: bool = False,
+    ) -> "GroupDesign":
+        """Someone's levels of a split go together, so a model with one always lets its values correlate."""
+        return cls(runs, terms, group, correlate or bool(model.splits))
 
     def of_runs(self, numbers: Sequence[int]) -> "GroupDesign":
         """With only these runs, and only the levels that they have."""

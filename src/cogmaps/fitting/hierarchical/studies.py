@@ -44,7 +44,7 @@ def study_design(recruitment: Recruitment, model: Model) -> GroupDesign:
     runs["condition"] = as_category(["all"] * len(runs))
     runs[name] = values if name == "covariate" else as_category(map(str, values))
     group = name if name == "group" else None
-    return GroupDesign(runs, [[(name,)]] * len(model.free), group, correlate=bool(model.splits))
+    return GroupDesign.of(model, runs, [[(name,)]] * len(model.free), group)
 
 
 def run_study(study: Study, model: Model, parameter: str, seed: int) -> Verdict:
